@@ -1,0 +1,98 @@
+//! The default backend. Every call is sequential, so results do not depend on the thread count.
+
+use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::{evd, matmul::matmul, svd};
+use faer::{Accum, ColMut, MatMut, MatRef, Par};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, ShapeBuilder};
+
+use super::{Backend, Eigen, Svd};
+
+fn view<'a, T>(a: ArrayView2<'a, T>) -> MatRef<'a, T> {
+    let strides = a.strides();
+    // SAFETY: the pointer, shape and strides are those of a view that lives for 'a.
+    unsafe { MatRef::from_raw_parts(a.as_ptr(), a.nrows(), a.ncols(), strides[0], strides[1]) }
+}
+
+fn view_mut<'a, T>(mut a: ArrayViewMut2<'a, T>) -> MatMut<'a, T> {
+    let (rows, columns) = a.dim();
+    let (row_stride, column_stride) = (a.strides()[0], a.strides()[1]);
+    // SAFETY: as in `view`; the exclusive view is consumed, so nothing else reaches its entries.
+    unsafe { MatMut::from_raw_parts_mut(a.as_mut_ptr(), rows, columns, row_stride, column_stride) }
+}
+
+// A macro and not a generic impl, so that faer is compiled once here and not in each user's crate.
+macro_rules! impl_backend {
+    ($float:ty) => {
+        impl Backend for $float {
+            fn gemm(out: ArrayViewMut2<Self>, a: ArrayView2<Self>, b: ArrayView2<Self>) {
+                matmul(
+                    view_mut(out),
+                    Accum::Replace,
+                    view(a),
+                    view(b),
+                    1.0,
+                    Par::Seq,
+                );
+            }
+
+            fn thin_svd(a: ArrayView2<Self>) -> Option<Svd<Self>> {
+                let (rows, columns) = a.dim();
+                let size = rows.min(columns);
+                let mut left = Array2::zeros((rows, size).f());
+                let mut right = Array2::zeros((columns, size).f());
+                let mut values = vec![0.0; size];
+                let thin = svd::ComputeSvdVectors::Thin;
+                let scratch = svd::svd_scratch::<Self>(
+                    rows,
+                    columns,
+                    thin,
+                    thin,
+                    Par::Seq,
+                    faer::Spec::default(),
+                );
+                svd::svd(
+                    view(a),
+                    ColMut::from_slice_mut(&mut values).as_diagonal_mut(),
+                    Some(view_mut(left.view_mut())),
+                    Some(view_mut(right.view_mut())),
+                    Par::Seq,
+                    MemStack::new(&mut MemBuffer::new(scratch)),
+                    faer::Spec::default(),
+                )
+                .ok()?;
+                let values = Array1::from(values);
+                Some(Svd {
+                    left,
+                    values,
+                    right,
+                })
+            }
+
+            fn eigh(a: ArrayView2<Self>) -> Option<Eigen<Self>> {
+                let size = a.nrows();
+                let mut vectors = Array2::zeros((size, size).f());
+                let mut values = vec![0.0; size];
+                let scratch = evd::self_adjoint_evd_scratch::<Self>(
+                    size,
+                    evd::ComputeEigenvectors::Yes,
+                    Par::Seq,
+                    faer::Spec::default(),
+                );
+                evd::self_adjoint_evd(
+                    view(a),
+                    ColMut::from_slice_mut(&mut values).as_diagonal_mut(),
+                    Some(view_mut(vectors.view_mut())),
+                    Par::Seq,
+                    MemStack::new(&mut MemBuffer::new(scratch)),
+                    faer::Spec::default(),
+                )
+                .ok()?;
+                let values = Array1::from(values);
+                Some(Eigen { values, vectors })
+            }
+        }
+    };
+}
+
+impl_backend!(f32);
+impl_backend!(f64);

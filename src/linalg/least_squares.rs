@@ -1,0 +1,86 @@
+//! Least squares for a matrix of any shape and rank.
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+
+use super::{Backend, Svd, norm, product, svd};
+use crate::error::Result;
+
+/// A factored matrix `a`, ready for `min |a x - b|` with many `b`.
+///
+/// Columns are scaled to unit length first, so their units cannot affect the numerical rank. Where
+/// the minimiser is not unique, the one of least norm in those scaled units is taken.
+pub(crate) struct LeastSquares<T> {
+    /// An orthonormal basis of the range of `a`.
+    range: Array2<T>,
+    /// Maps coordinates in `range` to `x`.
+    inverse: Array2<T>,
+}
+
+impl<T: Backend> LeastSquares<T> {
+    pub(crate) fn new(a: ArrayView2<T>) -> Result<Self> {
+        let lengths = a
+            .map_axis(Axis(0), norm)
+            .mapv(|length| if length > T::zero() { length } else { T::one() });
+        let Svd {
+            left,
+            values,
+            right,
+        } = svd((&a / &lengths).view())?;
+        let size = T::from(a.nrows().max(a.ncols())).unwrap_or_else(T::max_value);
+        let rounding = (T::epsilon() + T::epsilon()) * size.sqrt();
+        let rank = values
+            .iter()
+            .filter(|&&value| value > rounding * values[0])
+            .count();
+        let inverse =
+            &right.slice(s![.., ..rank]) / &values.slice(s![..rank]) / lengths.insert_axis(Axis(1));
+        let range = left.slice_move(s![.., ..rank]);
+        Ok(Self { range, inverse })
+    }
+
+    pub(crate) fn rank(&self) -> usize {
+        self.range.ncols()
+    }
+
+    /// One solution for each column of `b`.
+    pub(crate) fn solve(&self, b: ArrayView2<T>) -> Array2<T> {
+        product(self.inverse.view(), product(self.range.t(), b).view())
+    }
+
+    pub(crate) fn solve_one(&self, b: ArrayView1<T>) -> Array1<T> {
+        self.solve(b.insert_axis(Axis(1))).remove_axis(Axis(1))
+    }
+
+    /// The part of each column of `b` that no `x` explains.
+    pub(crate) fn residual(&self, b: ArrayView2<T>) -> Array2<T> {
+        &b - product(self.range.view(), product(self.range.t(), b).view())
+    }
+
+    /// How much each row's own value decides its fit. A residual divided by one minus this is the
+    /// error that the row would have if it were left out.
+    pub(crate) fn leverages(&self) -> Array1<T> {
+        self.range.map_axis(Axis(1), |row| row.dot(&row))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::array;
+
+    use super::*;
+
+    #[test]
+    fn fits_a_line_whatever_the_units_and_redundancy_of_the_columns() {
+        // The regression line through (0, 1), (1, 2), (2, 4) is 5/6 + 3/2 t.
+        let a = array![
+            [1.0, 0.0, 1.0, 0.0],
+            [1.0, 1e-20, 1.0, 0.0],
+            [1.0, 2e-20, 1.0, 0.0]
+        ];
+        let fit = LeastSquares::<f64>::new(a.view()).unwrap();
+        let x = fit.solve_one(array![1.0, 2.0, 4.0].view()) * array![1.0, 1e-20, 1.0, 1.0];
+        assert_eq!(fit.rank(), 2);
+        assert!(norm((x - array![5.0 / 12.0, 1.5, 5.0 / 12.0, 0.0]).view()) < 1e-14);
+        assert!(norm((fit.leverages() * 6.0 - array![5.0, 2.0, 5.0]).view()) < 1e-14);
+    }
+}

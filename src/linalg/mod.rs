@@ -1,0 +1,159 @@
+//! Dense linear algebra: the only code that names a backend.
+
+mod faer_backend;
+mod least_squares;
+
+pub(crate) use least_squares::LeastSquares;
+use ndarray::{
+    Array1, Array2, ArrayView, ArrayView1, ArrayView2, ArrayViewMut2, Axis, Dimension, NdFloat,
+};
+
+use crate::error::{Error, Result};
+
+/// The operations that a backend supplies. Being unreachable from outside, it also seals `Real`.
+pub trait Backend: NdFloat {
+    /// Overwrites `out` with `a b`.
+    #[doc(hidden)]
+    fn gemm(out: ArrayViewMut2<Self>, a: ArrayView2<Self>, b: ArrayView2<Self>);
+
+    /// `a` is not empty and its largest entry is 1. `None` means no convergence.
+    #[doc(hidden)]
+    fn thin_svd(a: ArrayView2<Self>) -> Option<Svd<Self>>;
+
+    /// As `thin_svd`, for a symmetric `a`.
+    #[doc(hidden)]
+    fn eigh(a: ArrayView2<Self>) -> Option<Eigen<Self>>;
+}
+
+/// `a = left diag(values) right^T`, thin, with the values descending.
+pub struct Svd<T> {
+    pub left: Array2<T>,
+    pub values: Array1<T>,
+    pub right: Array2<T>,
+}
+
+/// `a = vectors diag(values) vectors^T`, with the values ascending.
+pub struct Eigen<T> {
+    pub values: Array1<T>,
+    pub vectors: Array2<T>,
+}
+
+pub(crate) fn product<T: Backend>(a: ArrayView2<T>, b: ArrayView2<T>) -> Array2<T> {
+    let mut out = Array2::zeros((a.nrows(), b.ncols()));
+    T::gemm(out.view_mut(), a, b);
+    out
+}
+
+/// The matrix-vector product `a x`.
+pub(crate) fn apply<T: Backend>(a: ArrayView2<T>, x: ArrayView1<T>) -> Array1<T> {
+    product(a, x.insert_axis(Axis(1))).remove_axis(Axis(1))
+}
+
+pub(crate) fn largest_magnitude<T: Backend, D: Dimension>(a: ArrayView<T, D>) -> T {
+    a.fold(T::zero(), |largest, value| largest.max(value.abs()))
+}
+
+/// The Euclidean (for a matrix, Frobenius) norm, safe from overflow and underflow.
+pub(crate) fn norm<T: Backend, D: Dimension>(a: ArrayView<T, D>) -> T {
+    let plain = a.fold(T::zero(), |sum, &value| sum + value * value);
+    if plain.is_nan() || (plain.is_finite() && plain > T::min_positive_value() / T::epsilon()) {
+        return plain.sqrt();
+    }
+    let scale = largest_magnitude(a.view());
+    if scale == T::zero() || scale.is_infinite() {
+        return scale;
+    }
+    let scaled = a.fold(T::zero(), |sum, &value| sum + (value / scale).powi(2));
+    scale * scaled.sqrt()
+}
+
+pub(crate) fn svd<T: Backend>(a: ArrayView2<T>) -> Result<Svd<T>> {
+    if a.is_empty() {
+        return Ok(Svd {
+            left: Array2::zeros((a.nrows(), 0)),
+            values: Array1::zeros(0),
+            right: Array2::zeros((a.ncols(), 0)),
+        });
+    }
+    let (mut svd, scale) = factor_scaled("the singular value decomposition", a, T::thin_svd)?;
+    svd.values *= scale;
+    Ok(svd)
+}
+
+pub(crate) fn symmetric_eigen<T: Backend>(a: ArrayView2<T>) -> Result<Eigen<T>> {
+    if a.is_empty() {
+        return Ok(Eigen {
+            values: Array1::zeros(0),
+            vectors: Array2::zeros((0, 0)),
+        });
+    }
+    let (mut eigen, scale) = factor_scaled("the eigendecomposition", a, T::eigh)?;
+    eigen.values *= scale;
+    Ok(eigen)
+}
+
+/// faer does not rescale: it is silently wrong on very small entries and stalls on very large ones.
+fn factor_scaled<T: Backend, F>(
+    what: &'static str,
+    a: ArrayView2<T>,
+    factor: impl FnOnce(ArrayView2<T>) -> Option<F>,
+) -> Result<(F, T)> {
+    let failure = |reason: &str| Error::Numerical {
+        what,
+        reason: reason.into(),
+    };
+    if !a.iter().all(|value| value.is_finite()) {
+        return Err(failure("an entry is not finite; rescale the data"));
+    }
+    let largest = largest_magnitude(a);
+    let scale = if largest > T::zero() {
+        largest
+    } else {
+        T::one()
+    };
+    let factors = factor((&a / scale).view()).ok_or_else(|| failure("it did not converge"))?;
+    Ok((factors, scale))
+}
+
+#[cfg(test)]
+mod tests {
+    use ndarray::{array, s};
+
+    use super::*;
+    use crate::Real;
+
+    fn factors_at_scale<T: Real>(scale: f64) {
+        // A^T A = [[25, 20], [20, 25]] has the eigenvalues 45 and 5.
+        let a = array![[3.0, 0.0], [4.0, 5.0]].mapv(|value| T::of(value * scale));
+        let close = |found: T, expected: f64| {
+            assert!((found.f64() / scale - expected).abs() < 100.0 * T::epsilon().f64());
+        };
+        let values = svd(a.view()).unwrap().values;
+        close(values[0], 45_f64.sqrt());
+        close(values[1], 5_f64.sqrt());
+        close(norm(a.view()), 50_f64.sqrt());
+        let values = symmetric_eigen((&a + &a.t()).view()).unwrap().values;
+        close(values[0], 8.0 - 20_f64.sqrt());
+        close(values[1], 8.0 + 20_f64.sqrt());
+    }
+
+    #[test]
+    fn factorisations_hold_at_extreme_scales() {
+        for scale in [1e-30, 1.0, 1e30] {
+            factors_at_scale::<f32>(scale);
+            factors_at_scale::<f64>(scale.powi(9));
+        }
+    }
+
+    #[test]
+    fn products_accept_strided_reversed_and_empty_views() {
+        let a = Array2::from_shape_fn((6, 8), |(i, j)| (i * i + 3 * j) as f64);
+        let (left, right) = (
+            a.slice(s![..;2, ..;-2]),
+            a.slice(s![1.., 2..6]).reversed_axes(),
+        );
+        assert_eq!(product(left, right), left.dot(&right));
+        let empty = a.slice(s![.., ..0]);
+        assert_eq!(product(empty, empty.t()), Array2::<f64>::zeros((6, 6)));
+    }
+}

@@ -1,0 +1,1 @@
+//! The talk's formulas.

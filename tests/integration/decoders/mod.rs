@@ -1,0 +1,1 @@
+//! The sensing matrices and decoders, used alone.

@@ -1,0 +1,4 @@
+//! All integration tests, in one binary because linking is slow.
+
+mod decoders;
+mod theory;

@@ -1,0 +1,1 @@
+//! The talk's formulas against reference values and simulation.
