@@ -1,0 +1,135 @@
+//! What a decoder returns.
+
+use std::fmt;
+
+use ndarray::{Array1, Array2, ArrayView1, ShapeBuilder};
+
+use crate::error::{Result, require};
+use crate::real::Real;
+
+/// Why a decoder stopped work on a column.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum Stop {
+    /// The residual met the tolerance.
+    Converged,
+    /// What is left of y looks like noise: it is above the tolerance, but no column stands out.
+    NoiseFloor,
+    /// The support reached its largest allowed size.
+    SparsityLimit,
+    /// The iterations ran out.
+    IterationLimit,
+    /// The method can lower the residual no further.
+    Stalled,
+    /// No x meets the tolerance, because part of y lies outside the range of Phi.
+    Inconsistent,
+    /// The method is one formula, and its result does not meet the tolerance.
+    OnePass,
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(match self {
+            Self::Converged => "converged",
+            Self::NoiseFloor => "reached the noise floor",
+            Self::SparsityLimit => "reached the sparsity limit",
+            Self::IterationLimit => "reached the iteration limit",
+            Self::Stalled => "stalled",
+            Self::Inconsistent => "inconsistent system",
+            Self::OnePass => "made its one pass",
+        })
+    }
+}
+
+/// One decoded column x, stored sparsely.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Column<T> {
+    /// The positions of the non-zero entries, ascending.
+    pub indices: Vec<usize>,
+    /// The entries at those positions.
+    pub values: Vec<T>,
+    /// The Euclidean norm of y - Phi x.
+    pub residual: T,
+    /// Why the decoder stopped.
+    pub stop: Stop,
+}
+
+impl<T: Real> Column<T> {
+    /// A column from `(index, value)` pairs in any order. Repeats add up and zeros are dropped.
+    pub fn new(entries: impl IntoIterator<Item = (usize, T)>, residual: T, stop: Stop) -> Self {
+        let mut entries: Vec<_> = entries.into_iter().collect();
+        entries.sort_by_key(|entry| entry.0);
+        let (indices, values) = entries
+            .chunk_by(|a, b| a.0 == b.0)
+            .map(|repeats| (repeats[0].0, repeats.iter().map(|entry| entry.1).sum::<T>()))
+            .filter(|(_, value)| !value.is_zero())
+            .unzip();
+        Self {
+            indices,
+            values,
+            residual,
+            stop,
+        }
+    }
+
+    /// The non-zero entries of `x`.
+    pub fn from_dense(x: ArrayView1<T>, residual: T, stop: Stop) -> Self {
+        let entries = x.iter().copied().enumerate();
+        let (indices, values) = entries.filter(|(_, value)| !value.is_zero()).unzip();
+        Self {
+            indices,
+            values,
+            residual,
+            stop,
+        }
+    }
+
+    /// The `(index, value)` pairs, by ascending index.
+    pub fn entries(&self) -> impl Iterator<Item = (usize, T)> + '_ {
+        self.indices
+            .iter()
+            .copied()
+            .zip(self.values.iter().copied())
+    }
+
+    /// The first `dim` entries, zeros included.
+    pub fn to_dense(&self, dim: usize) -> Array1<T> {
+        let mut dense = Array1::zeros(dim);
+        for (index, value) in self.entries().filter(|&(index, _)| index < dim) {
+            dense[index] = value;
+        }
+        dense
+    }
+}
+
+/// The result of [`SparseDecoder::solve`](super::SparseDecoder::solve).
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Solution<T> {
+    /// The d x n matrix X.
+    pub x: Array2<T>,
+    /// Each column of X again, with its residual and the reason for stopping.
+    pub columns: Vec<Column<T>>,
+}
+
+impl<T: Real> Solution<T> {
+    pub(super) fn new(dim: usize, columns: Vec<Column<T>>) -> Result<Self> {
+        let mut x = Array2::zeros((dim, columns.len()).f());
+        for (position, column) in columns.iter().enumerate() {
+            for (index, value) in column.entries() {
+                let rule = format_args!("the decoder must keep it below {dim}");
+                require(index < dim, "a decoded index", index, rule)?;
+                x[[index, position]] = value;
+            }
+        }
+        Ok(Self { x, columns })
+    }
+
+    /// Whether every column met its tolerance.
+    pub fn converged(&self) -> bool {
+        self.columns
+            .iter()
+            .all(|column| column.stop == Stop::Converged)
+    }
+}

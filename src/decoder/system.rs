@@ -1,0 +1,68 @@
+//! What a decoder is given.
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+
+use crate::error::{Result, require, require_count, require_finite};
+use crate::real::Real;
+use crate::sensing::Sensing;
+
+/// The linear system Y ~ Phi X, with an estimate of the error in each column of Y.
+#[derive(Clone, Debug)]
+pub struct System<T> {
+    phi: Sensing<T>,
+    y: Array2<T>,
+    noise: Array1<T>,
+}
+
+impl<T: Real> System<T> {
+    /// A system without noise. `y` is finite and has a row for each row of `phi`.
+    pub fn new(phi: Sensing<T>, y: Array2<T>) -> Result<Self> {
+        require_count("rows in y, one for each row of phi", phi.rows(), y.nrows())?;
+        require_finite("y", y.view())?;
+        let noise = Array1::zeros(y.ncols());
+        Ok(Self { phi, y, noise })
+    }
+
+    /// Sets, for each column of y, an estimate of the Euclidean norm of its error. The estimate
+    /// may be off by a factor of several either way.
+    pub fn with_noise(self, noise: Array1<T>) -> Result<Self> {
+        require_count(
+            "noise levels, one for each column of y",
+            self.y.ncols(),
+            noise.len(),
+        )?;
+        for (index, &level) in noise.iter().enumerate() {
+            require(
+                level >= T::zero() && level.is_finite(),
+                format_args!("noise[{index}]"),
+                level,
+                "it must be finite and not negative",
+            )?;
+        }
+        Ok(Self { noise, ..self })
+    }
+
+    /// The m x d sensing matrix.
+    pub fn phi(&self) -> &Sensing<T> {
+        &self.phi
+    }
+
+    /// The m x n measurements.
+    pub fn y(&self) -> ArrayView2<'_, T> {
+        self.y.view()
+    }
+
+    /// The estimated norm of the error in each column of y.
+    pub fn noise(&self) -> ArrayView1<'_, T> {
+        self.noise.view()
+    }
+
+    /// The same system in another precision.
+    pub fn cast<U: Real>(&self) -> System<U> {
+        System {
+            phi: self.phi.cast(),
+            y: self.y.mapv(|value| U::of(value.f64())),
+            noise: self.noise.mapv(|value| U::of(value.f64())),
+        }
+    }
+}
