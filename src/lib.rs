@@ -2,6 +2,7 @@
 
 pub mod decoder;
 mod error;
+pub mod hessian;
 mod linalg;
 pub mod random;
 mod real;

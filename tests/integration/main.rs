@@ -1,4 +1,5 @@
 //! All integration tests, in one binary because linking is slow.
 
 mod decoders;
+mod sums;
 mod theory;

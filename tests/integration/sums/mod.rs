@@ -1,0 +1,3 @@
+//! Sums of ridge functions: Algorithms 3, 4 and 5.
+
+mod ascent;
