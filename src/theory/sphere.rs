@@ -1,7 +1,7 @@
 //! Concentration of measure on the unit sphere.
 
 use std::cell::Cell;
-use std::f64::consts::FRAC_PI_2;
+use std::f64::consts::{FRAC_PI_2, SQRT_2};
 
 use bilby::AdaptiveIntegrator;
 use statrs::function::beta::{beta_reg, ln_beta};
@@ -18,8 +18,12 @@ const DEVIATIONS: f64 = 39.0;
 const PANELS: usize = 160;
 /// Two digits beyond the seven promised, because a quadrature's error is only estimated.
 const QUADRATURE_TOLERANCE: f64 = 1e-9;
-/// Enough to resolve a few hundred jumps of g'.
-const QUADRATURE_EVALUATIONS: usize = 500_000;
+/// How closely two integrals must agree, relative to their size.
+const AGREEMENT: f64 = 1e-8;
+/// Enough to resolve a hundred jumps of g'.
+const QUADRATURE_EVALUATIONS: usize = 100_000;
+/// One set of panels misplaces a jump about one time in ten.
+const SHIFTS: usize = 16;
 
 /// The density at `y` of a . x, for a unit vector a and x uniform on the sphere in `dim`
 /// dimensions. It is proportional to (1 - y^2)^((d - 3) / 2) on [-1, 1].
@@ -58,30 +62,14 @@ pub fn alpha(dim: usize, slope: impl Fn(f64) -> f64) -> Result<f64> {
         value * value * (exponent * (-y * y).ln_1p().max(f64::MIN) - ln_total).exp()
     };
     let reach = FRAC_PI_2.min(DEVIATIONS / (dim as f64).sqrt());
-    let breaks: Vec<f64> = (1..PANELS)
-        .map(|panel| reach * (2.0 * panel as f64 / PANELS as f64 - 1.0))
-        .collect();
-    let failure = |reason: String| Error::Numerical {
-        what: "the integral for alpha",
-        reason,
-    };
-    let integral = AdaptiveIntegrator::default()
-        .with_abs_tol(f64::MIN_POSITIVE)
-        .with_rel_tol(QUADRATURE_TOLERANCE)
-        .with_max_evals(QUADRATURE_EVALUATIONS)
-        .integrate_with_breaks(-reach, reach, &breaks, integrand)
-        .map_err(|error| failure(error.to_string()))?;
-    if let Some((y, value)) = not_finite.get() {
-        let rule = "its square must be finite on [-1, 1]";
-        return Err(Error::invalid(format_args!("g'({y})"), value, rule));
+    let integral = integrate(integrand, reach);
+    match not_finite.get() {
+        None => integral,
+        Some((y, value)) => {
+            let rule = "its square must be finite on [-1, 1]";
+            Err(Error::invalid(format_args!("g'({y})"), value, rule))
+        }
     }
-    if !integral.is_converged() {
-        return Err(failure(format!(
-            "it reached {:e} with an error of {:e}; give g' exactly, not by differences",
-            integral.value, integral.error_estimate
-        )));
-    }
-    Ok(integral.value)
 }
 
 /// The share of the sphere that lies in the cap U(a, t) = {x : a . x >= t}, where t is `height`.
@@ -109,6 +97,43 @@ pub fn cap_measure(dim: usize, height: f64) -> Result<f64> {
 pub fn cap_queries(dim: usize, height: f64, probability: f64) -> Result<f64> {
     require_fraction("probability", probability)?;
     Ok((probability / cap_measure(dim, height)?).ceil())
+}
+
+/// The integral over [-`reach`, `reach`]. A jump between a panel's end and its first node escapes
+/// the error estimate, so a value counts only when a shifted set of panels confirms it.
+fn integrate(integrand: impl Fn(f64) -> f64, reach: f64) -> Result<f64> {
+    let failure = |reason: String| Error::Numerical {
+        what: "the integral for alpha",
+        reason,
+    };
+    let integrator = AdaptiveIntegrator::default()
+        .with_abs_tol(f64::MIN_POSITIVE)
+        .with_rel_tol(QUADRATURE_TOLERANCE)
+        .with_max_evals(QUADRATURE_EVALUATIONS);
+    let mut values: Vec<f64> = Vec::new();
+    for attempt in 1..=SHIFTS {
+        // Irrational shifts keep the ends apart however often the panels are halved.
+        let shift = (attempt as f64 * SQRT_2).fract();
+        let breaks: Vec<f64> = (0..PANELS)
+            .map(|panel| reach * (2.0 * (panel as f64 + shift) / PANELS as f64 - 1.0))
+            .collect();
+        let integral = integrator
+            .integrate_with_breaks(-reach, reach, &breaks, &integrand)
+            .map_err(|error| failure(error.to_string()))?;
+        if integral.is_converged() {
+            let allowed = AGREEMENT * integral.value + f64::MIN_POSITIVE;
+            if values
+                .iter()
+                .any(|value| (value - integral.value).abs() <= allowed)
+            {
+                return Ok(integral.value);
+            }
+            values.push(integral.value);
+        }
+    }
+    Err(failure(
+        "g' is too rough; give it exactly, not by differences".into(),
+    ))
 }
 
 /// The logarithm of the integral of (1 - y^2)^((d - 3) / 2) over [-1, 1].
