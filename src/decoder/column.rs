@@ -4,8 +4,9 @@ use std::fmt;
 
 use ndarray::{Array1, Array2, ArrayView1, ShapeBuilder};
 
-use crate::error::{Result, require};
+use crate::error::Result;
 use crate::real::Real;
+use crate::sensing::{merged, require_index};
 
 /// Why a decoder stopped work on a column.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -23,6 +24,8 @@ pub enum Stop {
     Stalled,
     /// No x meets the tolerance, because part of y lies outside the range of Phi.
     Inconsistent,
+    /// The residual met the tolerance, but Phi is too ill-conditioned to prove x optimal.
+    Uncertified,
     /// The method is one formula, and its result does not meet the tolerance.
     OnePass,
 }
@@ -36,6 +39,7 @@ impl fmt::Display for Stop {
             Self::IterationLimit => "reached the iteration limit",
             Self::Stalled => "stalled",
             Self::Inconsistent => "inconsistent system",
+            Self::Uncertified => "not proved optimal",
             Self::OnePass => "made its one pass",
         })
     }
@@ -59,12 +63,12 @@ impl<T: Real> Column<T> {
     /// A column from `(index, value)` pairs in any order. Repeats add up and zeros are dropped.
     pub fn new(entries: impl IntoIterator<Item = (usize, T)>, residual: T, stop: Stop) -> Self {
         let mut entries: Vec<_> = entries.into_iter().collect();
-        entries.sort_by_key(|entry| entry.0);
-        let (indices, values) = entries
-            .chunk_by(|a, b| a.0 == b.0)
-            .map(|repeats| (repeats[0].0, repeats.iter().map(|entry| entry.1).sum::<T>()))
-            .filter(|(_, value)| !value.is_zero())
-            .unzip();
+        let mut nonzeros = (
+            Vec::with_capacity(entries.len()),
+            Vec::with_capacity(entries.len()),
+        );
+        nonzeros.extend(merged(&mut entries));
+        let (indices, values) = nonzeros;
         Self {
             indices,
             values,
@@ -118,8 +122,7 @@ impl<T: Real> Solution<T> {
         let mut x = Array2::zeros((dim, columns.len()).f());
         for (position, column) in columns.iter().enumerate() {
             for (index, value) in column.entries() {
-                let rule = format_args!("the decoder must keep it below {dim}");
-                require(index < dim, "a decoded index", index, rule)?;
+                require_index("a decoded index", index, dim)?;
                 x[[index, position]] = value;
             }
         }

@@ -1,19 +1,47 @@
 //! Sparse decoders: given Phi and Y, find a sparse X with Phi X close to Y.
+//!
+//! ```
+//! use ridgefn::decoder::{BasisPursuit, SparseDecoder};
+//! use ridgefn::ndarray::array;
+//!
+//! let phi = array![[1.0, 0.0, 1.0], [0.0, 1.0, 1.0]];
+//! let y = array![[2.0], [2.0]];
+//! let solution = BasisPursuit::default().solve(phi.view(), y.view())?;
+//! assert!(solution.converged());
+//! assert_eq!(solution.columns[0].indices, [2]);
+//! # Ok::<(), ridgefn::Error>(())
+//! ```
 
 mod back_projection;
+mod basis_pursuit;
 mod column;
+mod evidence;
+mod factor;
+mod homotopy;
+mod iht;
+mod joint;
+mod least_squares;
+mod linear_program;
 mod omp;
+mod support;
 mod system;
+mod target;
 
 pub use back_projection::BackProjection;
+pub use basis_pursuit::{BasisPursuit, Certified};
 pub use column::{Column, Solution, Stop};
+pub use iht::Iht;
+pub use joint::JointPursuit;
+pub use least_squares::LeastSquares;
+pub use linear_program::LpBasisPursuit;
 use ndarray::ArrayView2;
 pub use omp::Omp;
+pub use support::MAX_SUPPORT;
 pub use system::System;
 
-use crate::error::Result;
+use crate::error::{Result, require_size};
 use crate::real::Real;
-use crate::sensing::Sensing;
+use crate::sensing::{MAX_DENSE_ENTRIES, Sensing};
 use crate::stage::Stage;
 
 /// The stage that recovers one derivative from each column of measurements.
@@ -23,7 +51,15 @@ pub trait SparseDecoder<T: Real>: Stage {
 
     /// Decodes any m x d matrix `phi` and m x n matrix `y`, outside a pipeline.
     fn solve(&self, phi: ArrayView2<T>, y: ArrayView2<T>) -> Result<Solution<T>> {
+        let remedy = "call `decode`, which returns sparse columns";
+        require_size(
+            "the number of entries in x",
+            &[phi.ncols(), y.ncols()],
+            MAX_DENSE_ENTRIES,
+            remedy,
+        )?;
         let system = System::new(Sensing::from_dense(phi)?, y.to_owned())?;
+        self.check(&system.plan())?;
         Solution::new(phi.ncols(), self.decode(&system)?)
     }
 }

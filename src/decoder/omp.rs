@@ -1,69 +1,207 @@
 //! Orthogonal matching pursuit.
 
-use ndarray::{Array2, ArrayView1};
-
+use super::back_projection::sparse_shortcut;
+use super::evidence::Evidence;
+use super::support::Support;
+use super::target::{Answer, Target, Tolerance, decode_each, tolerance_method};
 use super::{Column, SparseDecoder, Stop, System};
-use crate::error::Result;
-use crate::linalg::{LeastSquares, norm};
+use crate::error::{Result, require_nonzero};
 use crate::real::Real;
-use crate::stage::Stage;
+use crate::sensing::{Aligned, Atoms, Search};
+use crate::stage::{Plan, Stage};
 
-/// Orthogonal matching pursuit.
-#[derive(Clone, Copy, Debug, Default)]
+/// Orthogonal matching pursuit: add the column most correlated with the residual, refit, repeat.
+///
+/// With a stated tolerance it is the textbook method. By default the data have the last word on
+/// the noise: it goes below the system's estimate while columns still stand out, and it takes back
+/// final steps that only fitted noise. The lengths of the columns do not affect its choices.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Omp {
-    tolerance: f64,
+    tolerance: Tolerance,
+    sparsity: Option<usize>,
 }
 
 impl Omp {
-    /// The relative residual at which to stop.
-    pub fn tolerance(self, tolerance: f64) -> Self {
-        Self { tolerance }
+    tolerance_method!();
+
+    /// Stops at this many non-zero entries. By default only the size of Phi limits them.
+    #[must_use]
+    pub fn max_sparsity(mut self, sparsity: usize) -> Self {
+        self.sparsity = Some(sparsity);
+        self
     }
 }
 
-impl Stage for Omp {}
+impl Stage for Omp {
+    fn check(&self, _: &Plan) -> Result<()> {
+        require_nonzero("the largest sparsity", self.sparsity.unwrap_or(1))?;
+        self.tolerance.check()
+    }
+}
 
 impl<T: Real> SparseDecoder<T> for Omp {
     fn decode(&self, system: &System<T>) -> Result<Vec<Column<T>>> {
-        let phi = system.phi();
-        let lengths = phi
-            .column_lengths()
-            .mapv(|l| if l.is_zero() { T::one() } else { l });
-        let relative = T::of(self.tolerance).max(T::of(32.0) * T::epsilon());
-        let decode = |(y, &noise): (ArrayView1<T>, &T)| {
-            let (mut support, mut values) = (Vec::new(), Vec::new());
-            let mut atoms = Array2::zeros((phi.rows(), 0));
-            let mut residual = y.to_owned();
-            let stop = loop {
-                if norm(residual.view()) <= noise.max(relative * norm(y)) {
-                    break Stop::Converged;
-                }
-                let scores = (phi.correlate(residual.view())? / &lengths).mapv(T::abs);
-                let best =
-                    (0..scores.len()).fold(0, |a, b| if scores[b] > scores[a] { b } else { a });
-                if support.contains(&best) || support.len() == phi.rows() {
-                    break Stop::Stalled;
-                }
-                support.push(best);
-                atoms
-                    .push_column(phi.column(best)?.view())
-                    .expect("the lengths agree");
-                let x = LeastSquares::new(atoms.view())?.solve_one(y);
-                residual = &y - atoms.dot(&x);
-                values = x.to_vec();
-            };
-            Ok(Column::new(
-                support.into_iter().zip(values),
-                norm(residual.view()),
-                stop,
-            ))
+        self.check(&system.plan())?;
+        let atoms = &*system.phi().atoms();
+        let limit = self.sparsity.unwrap_or(usize::MAX);
+        if limit >= atoms.shape().1
+            && let Some(columns) = sparse_shortcut(atoms, system, self.tolerance)
+        {
+            return columns;
+        }
+        decode_each(
+            atoms,
+            system,
+            self.tolerance,
+            || Pursuit::new(atoms),
+            |pursuit, target| {
+                let stop = pursuit.run(target, limit);
+                pursuit.answer(target, stop)
+            },
+        )
+    }
+}
+
+/// Below this relative residual, the error that updates have left in x could steer the search.
+const DRIFT: f64 = 1e-10;
+/// An atom whose cosine with the residual is below this is orthogonal to it, to within drift.
+pub(super) const ORTHOGONAL: f64 = 1e-11;
+
+/// A least-squares fit on a growing support.
+pub(super) struct Pursuit<'a> {
+    pub(super) support: Support<'a>,
+    pub(super) search: Search<'a>,
+    pub(super) x: Aligned<f64>,
+    pub(super) residual: Aligned<f64>,
+    /// The length of `residual`.
+    pub(super) misfit: f64,
+    evidence: Evidence,
+}
+
+impl<'a> Pursuit<'a> {
+    pub(super) fn new(atoms: &'a dyn Atoms) -> Self {
+        Self {
+            support: Support::new(atoms),
+            search: Search::new(atoms),
+            x: Aligned::default(),
+            residual: atoms.zeros(),
+            misfit: 0.0,
+            evidence: Evidence::new(atoms.shape()),
+        }
+    }
+
+    /// Empties the support.
+    pub(super) fn restart(&mut self, target: &Target) {
+        self.support.truncate(0);
+        self.x.resize(0);
+        self.residual.copy_from_slice(&target.y);
+        self.misfit = target.length;
+    }
+
+    pub(super) fn run(&mut self, target: &Target, limit: usize) -> Stop {
+        self.restart(target);
+        self.evidence.restart(target.length);
+        let goal = if target.stated {
+            target.tolerance
+        } else {
+            target.rounding
         };
-        system
-            .y()
-            .columns()
-            .into_iter()
-            .zip(system.noise())
-            .map(decode)
-            .collect()
+        let (rows, columns) = self.support.atoms.shape();
+        let stop = loop {
+            let (size, within_noise) = (self.support.len(), self.misfit <= target.tolerance);
+            if self.misfit <= goal {
+                break Stop::Converged;
+            }
+            if size == limit.min(self.support.capacity()) {
+                break if size == columns {
+                    Stop::Inconsistent
+                } else {
+                    Stop::SparsityLimit
+                };
+            }
+            if !self.step(target) {
+                break Stop::Inconsistent;
+            }
+            self.evidence.record(self.misfit);
+            if within_noise && !self.evidence.is_signal(size + 1) {
+                self.keep(target, size);
+                break Stop::Converged;
+            }
+        };
+        let size = self.support.len();
+        if !target.stated && rows < columns {
+            let signal = self.evidence.end_of_signal().unwrap_or(size);
+            if signal < size && (self.misfit > goal || self.evidence.is_vacuous(size)) {
+                self.keep(target, signal);
+                return target.verdict(self.misfit, Stop::NoiseFloor);
+            }
+            if stop == Stop::Converged && self.evidence.is_vacuous(size) {
+                return Stop::SparsityLimit;
+            }
+        }
+        target.verdict(self.misfit, stop)
+    }
+
+    /// Adds the best atom. It fails if the residual is orthogonal to all of them.
+    fn step(&mut self, target: &Target) -> bool {
+        let atoms = self.support.atoms;
+        let (index, dot) = self.search.best(&self.residual);
+        if dot.abs() <= ORTHOGONAL * self.misfit * atoms.length(index) || !self.push(index, dot) {
+            return false;
+        }
+        self.misfit = atoms.residual(
+            &target.y,
+            self.support.indices(),
+            &self.x,
+            &mut self.residual,
+        );
+        if self.misfit > target.rounding && self.misfit < DRIFT * target.length {
+            self.refit();
+        }
+        true
+    }
+
+    /// Adds an atom whose inner product with the residual is `dot`, and updates x alone.
+    pub(super) fn push(&mut self, index: usize, dot: f64) -> bool {
+        let added = self.support.push(index);
+        if added {
+            let (size, newest) = (self.support.len(), self.support.newest());
+            self.x.resize(size);
+            self.support
+                .kernel
+                .add_scaled(&mut self.x, dot * newest[size - 1], newest);
+        }
+        added
+    }
+
+    /// Removes the error that updates have left in x and the residual.
+    pub(super) fn refit(&mut self) {
+        self.support.refit(&mut self.x, &mut self.residual);
+        self.misfit = self.support.kernel.norm(&self.residual);
+    }
+
+    /// Goes back to the fit on the first `size` atoms.
+    pub(super) fn keep(&mut self, target: &Target, size: usize) {
+        self.support.truncate(size);
+        self.misfit = self.support.fit(&target.y, &mut self.x, &mut self.residual);
+    }
+
+    /// Fits on those of `indices` that are independent.
+    pub(super) fn fit_on(&mut self, target: &Target, indices: impl IntoIterator<Item = usize>) {
+        self.support.truncate(0);
+        for index in indices {
+            self.support.push(index);
+        }
+        self.keep(target, self.support.len());
+    }
+
+    pub(super) fn answer(&self, target: &Target, stop: Stop) -> Answer {
+        target.answer(
+            self.support.atoms,
+            self.support.indices(),
+            &self.x,
+            self.misfit,
+            stop,
+        )
     }
 }

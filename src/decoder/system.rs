@@ -5,6 +5,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 use crate::error::{Result, require, require_count, require_finite};
 use crate::real::Real;
 use crate::sensing::Sensing;
+use crate::stage::Plan;
 
 /// The linear system Y ~ Phi X, with an estimate of the error in each column of Y.
 #[derive(Clone, Debug)]
@@ -55,6 +56,16 @@ impl<T: Real> System<T> {
     /// The estimated norm of the error in each column of y.
     pub fn noise(&self) -> ArrayView1<'_, T> {
         self.noise.view()
+    }
+
+    /// The system's sizes, as a decoder's check expects them.
+    pub(super) fn plan(&self) -> Plan {
+        Plan {
+            dim: Some(self.phi.columns()),
+            points: Some(self.y.ncols()),
+            directions: Some(self.phi.rows()),
+            ..Plan::default()
+        }
     }
 
     /// The same system in another precision.

@@ -1,32 +1,137 @@
 //! A matrix of signs, one bit an entry.
 
-use rand::Rng;
+use std::sync::OnceLock;
 
-use crate::random::Generator;
-use crate::real::Real;
+use super::atoms::{Atoms, Score};
+use super::bits::{Bits, WORD};
+use super::kernel::{Kernel, LANES, Simd, lanes, lanes_mut, vectorised};
+use super::screen::Screen;
+use super::tiles::Tiles;
 
-/// A set bit is -1.
+/// Probes read the rows. The two layouts that decoders read are made at the first need.
 pub(super) struct Signs {
-    words: usize,
-    bits: Vec<u64>,
+    pub(super) rows: Bits,
+    decoding: OnceLock<(Bits, Tiles)>,
 }
 
 impl Signs {
-    pub(super) fn random(rows: usize, columns: usize, rng: &mut Generator) -> Self {
-        let words = columns.div_ceil(64);
-        let bits = (0..rows * words).map(|_| rng.next_u64()).collect();
-        Self { words, bits }
+    pub(super) fn new(rows: Bits) -> Self {
+        Self {
+            rows,
+            decoding: OnceLock::new(),
+        }
     }
 
-    pub(super) fn is_negative(&self, row: usize, column: usize) -> bool {
-        self.bits[row * self.words + column / 64] >> (column % 64) & 1 == 1
+    pub(super) fn atoms(&self, kernel: Kernel, scale: f64) -> SignAtoms<'_> {
+        let (columns, tiles) = self.decoding.get_or_init(|| {
+            let columns = self.rows.transposed();
+            let tiles = Tiles::new(&columns);
+            (columns, tiles)
+        });
+        let length = (columns.length as f64).sqrt();
+        SignAtoms {
+            kernel,
+            scale,
+            length,
+            columns,
+            tiles,
+        }
+    }
+}
+
+pub(super) struct SignAtoms<'a> {
+    kernel: Kernel,
+    scale: f64,
+    length: f64,
+    columns: &'a Bits,
+    tiles: &'a Tiles,
+}
+
+impl Atoms for SignAtoms<'_> {
+    fn kernel(&self) -> Kernel {
+        self.kernel
     }
 
-    pub(super) fn add_row_to<T: Real>(&self, row: usize, factor: T, x: &mut [T]) {
-        for (chunk, word) in x.chunks_mut(64).zip(&self.bits[row * self.words..]) {
-            for (bit, x) in chunk.iter_mut().enumerate() {
-                *x += [factor, -factor][(word >> bit & 1) as usize];
+    fn shape(&self) -> (usize, usize) {
+        (self.columns.length, self.columns.lines)
+    }
+
+    fn scale(&self) -> f64 {
+        self.scale
+    }
+
+    fn energy(&self, _: usize) -> f64 {
+        self.columns.length as f64
+    }
+
+    fn length(&self, _: usize) -> f64 {
+        self.length
+    }
+
+    fn dots(&self, indices: &[usize], r: &[f64], out: &mut [f64]) {
+        /// Independent sums, to hide the latency of an addition.
+        const SUMS: usize = 4;
+        vectorised!(self.kernel, |simd| {
+            for (out, &index) in out.iter_mut().zip(indices) {
+                let mut sums = [simd.splat(0.0); SUMS];
+                for (word, r) in self.columns.line(index).iter().zip(r.as_chunks::<WORD>().0) {
+                    for (i, (byte, r)) in word.to_le_bytes().into_iter().zip(lanes(r)).enumerate() {
+                        sums[i % SUMS] =
+                            simd.mul_add(simd.signs(byte), simd.load(r), sums[i % SUMS]);
+                    }
+                }
+                *out = simd.sum(simd.add(simd.add(sums[0], sums[1]), simd.add(sums[2], sums[3])));
             }
+        });
+    }
+
+    fn add_columns(&self, indices: &[usize], weights: &[f64], factor: f64, out: &mut [f64]) {
+        vectorised!(self.kernel, |simd| {
+            for (position, out) in out.as_chunks_mut::<WORD>().0.iter_mut().enumerate() {
+                let mut sums = [simd.splat(0.0); WORD / LANES];
+                for (&index, &weight) in indices.iter().zip(weights) {
+                    let weight = simd.splat(weight);
+                    let bytes = self.columns.word(index, position).to_le_bytes();
+                    for (sum, byte) in sums.iter_mut().zip(bytes) {
+                        *sum = simd.mul_add(simd.signs(byte), weight, *sum);
+                    }
+                }
+                for (out, sum) in lanes_mut(out).iter_mut().zip(sums) {
+                    *out = simd.store(simd.mul_add(simd.splat(factor), sum, simd.load(out)));
+                }
+            }
+        });
+        out[self.columns.length..].fill(0.0);
+    }
+
+    fn gram(&self, index: usize, others: &[usize], _: &mut [f64], out: &mut [f64]) {
+        let column = self.columns.line(index);
+        vectorised!(self.kernel, |_| {
+            for (out, &other) in out.iter_mut().zip(others) {
+                let mut differing = 0;
+                for (a, b) in column.iter().zip(self.columns.line(other)) {
+                    differing += (a ^ b).count_ones();
+                }
+                *out = self.columns.length as f64 - 2.0 * f64::from(differing);
+            }
+        });
+    }
+
+    fn correlate(&self, r: &[f64], out: &mut [f64]) {
+        self.tiles.correlate(r, out);
+    }
+
+    fn screen(&self, r: &[f64], score: Score, screen: &mut Screen) {
+        #[cfg(target_arch = "x86_64")]
+        let screened = super::kernel::shuffle::screen(self.kernel, self.tiles, r, screen);
+        #[cfg(not(target_arch = "x86_64"))]
+        let screened = false;
+        if !screened {
+            screen.fill(self.kernel, 0.0, |scores, _| self.correlate(r, scores));
+        }
+        if score == Score::Unit {
+            screen.step /= self.length;
+            screen.error /= self.length;
         }
     }
 }
