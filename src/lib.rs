@@ -1,16 +1,42 @@
-//! Learn ridge functions from point queries.
+#![doc = include_str!("../README.md")]
 
+mod check;
+mod context;
+mod data;
 pub mod decoder;
+mod domain;
 mod error;
+pub mod estimator;
+pub mod function;
 pub mod hessian;
 mod linalg;
+pub mod model;
+pub mod oracle;
+mod pipeline;
+pub mod problems;
 pub mod random;
 mod real;
+pub mod sampler;
 pub mod sensing;
 mod stage;
+mod statistics;
+pub mod synthesizer;
 pub mod theory;
 
+pub use check::{Check, Verdict};
+pub use context::Context;
+pub use data::{Derivatives, Directions, Measurements, Samples, Subspace, subspace_distance};
+pub use decoder::SparseDecoder;
+pub use domain::Domain;
 pub use error::{Error, Result};
+pub use estimator::SubspaceEstimator;
+pub use function::{Function, Outcome, Parallel, Serial, WithGradient};
+pub use model::Model;
 pub use ndarray;
+pub use oracle::DirectionalOracle;
+pub use pipeline::{Fit, Pipeline, PipelineBuilder};
+pub use rand;
 pub use real::Real;
+pub use sampler::Sampler;
 pub use stage::{Order, Plan, Stage};
+pub use synthesizer::RidgeSynthesizer;

@@ -1,5 +1,27 @@
 //! All integration tests, in one binary because linking is slow.
 
 mod decoders;
+mod pipeline;
 mod sums;
 mod theory;
+
+/// Property tests are seeded, so that a failure repeats, and leave no files behind.
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    proptest::test_runner::Config {
+        cases,
+        rng_seed: proptest::test_runner::RngSeed::Fixed(2015),
+        failure_persistence: None,
+        ..Default::default()
+    }
+}
+
+#[track_caller]
+fn assert_error<V>(result: ridgefn::Result<V>, part: &str) {
+    match result {
+        Ok(_) => panic!("expected an error with {part:?}"),
+        Err(error) => assert!(
+            error.to_string().contains(part),
+            "{part:?} is not in: {error}"
+        ),
+    }
+}

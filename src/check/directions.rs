@@ -1,0 +1,195 @@
+//! Does f stay the same when x moves and A x does not?
+
+use std::sync::OnceLock;
+
+use ndarray::Array1;
+
+use super::{Evidence, Finding, test_point, test_spread};
+use crate::context::Context;
+use crate::data::{Samples, Subspace};
+use crate::error::Result;
+use crate::function::{Evaluator, Phase};
+use crate::linalg;
+use crate::real::Real;
+
+/// Short moves see the slope, even where f oscillates; long ones see jumps, which have none. Of each
+/// `CYCLE` pairs the first `SHORT_IN_CYCLE` are short.
+const CYCLE: usize = 7;
+const SHORT_IN_CYCLE: usize = 4;
+
+/// A short move goes this share of the way to a fresh point, and further if noise requires.
+const SHORT_MOVE: f64 = 0.02;
+
+/// The share of the tolerance that noise may take up in a short move.
+const NOISE_SHARE_OF_TOLERANCE: f64 = 0.02;
+
+/// Two points with the same A x, and f at each.
+#[derive(Clone, Debug)]
+pub(crate) struct Pair<T> {
+    pub points: [Array1<T>; 2],
+    pub values: [f64; 2],
+    pub is_long: bool,
+}
+
+/// Pairs measured for one subspace. Their differences estimate the *leak*: the share of the mean
+/// squared gradient that lies outside the subspace.
+#[derive(Clone, Debug)]
+pub(crate) struct DirectionCheck<T: Real> {
+    pub subspace: Subspace<T>,
+    pub evidence: Evidence,
+    pub samples: Samples<T>,
+    cx: Context,
+    purpose: String,
+    short_move: f64,
+    /// The index and second value of each pair in the evidence; its points can be drawn again.
+    measured: Vec<(usize, f64)>,
+}
+
+impl<T: Real> DirectionCheck<T> {
+    /// Checks with different `round`s use different points.
+    pub fn new(subspace: Subspace<T>, round: usize, f: &Evaluator<T>) -> Self {
+        let cx = f.context().clone();
+        let noise_length = f
+            .calibration()
+            .filter(|known| known.slope > 0.0)
+            .map_or(0.0, |known| {
+                known.noise / known.slope / cx.domain.variance().sqrt()
+            });
+        Self {
+            samples: Samples::empty(subspace.basis().inputs().len()),
+            subspace,
+            evidence: Evidence::default(),
+            short_move: (noise_length / (NOISE_SHARE_OF_TOLERANCE * cx.tolerance).sqrt())
+                .clamp(SHORT_MOVE, 1.0),
+            cx,
+            purpose: format!("check {round}"),
+            measured: Vec::new(),
+        }
+    }
+
+    /// Measures until there is enough evidence, or no way to get it.
+    pub fn complete(&mut self, f: &mut Evaluator<T>) -> Result<()> {
+        while let count @ 1.. = self.next_batch(f) {
+            self.extend(f, count)?;
+        }
+        Ok(())
+    }
+
+    /// How many pairs to measure next; 0 when the check is over.
+    pub fn next_batch(&self, f: &Evaluator<T>) -> usize {
+        let nothing_to_test =
+            self.subspace.rank() == 0 && self.measured.len() >= self.cx.check_points;
+        if nothing_to_test || self.spans_everything() {
+            0
+        } else {
+            self.evidence.next_batch(f, 2)
+        }
+    }
+
+    fn spans_everything(&self) -> bool {
+        self.subspace.rank() == self.cx.dim()
+    }
+
+    pub fn finding(&self, f: &Evaluator<T>) -> Finding {
+        let finding = self.evidence.finding(f);
+        match self.subspace.rank() {
+            _ if self.spans_everything() => Finding {
+                varies: true,
+                complete: true,
+                ..finding
+            },
+            0 => Finding {
+                complete: finding.points >= self.cx.check_points,
+                ..finding
+            },
+            _ => finding,
+        }
+    }
+
+    /// Measures `count` more pairs, and drops those in which a run fails.
+    pub fn extend(&mut self, f: &mut Evaluator<T>, count: usize) -> Result<()> {
+        let first = self.evidence.attempts;
+        let basis = self.subspace.basis();
+        // What must outlive the points, which may be too long to keep.
+        let summaries: Vec<OnceLock<_>> = (0..count).map(|_| OnceLock::new()).collect();
+        let values = f.during(Phase::Check, |f| {
+            f.values(2 * count, |query| {
+                let index = first + query / 2;
+                let base = self.base(index);
+                if query % 2 == 0 {
+                    return base;
+                }
+                let moved = self.moved(index, &base);
+                summaries[query / 2].get_or_init(|| {
+                    let distance = linalg::norm((&moved - &base).view()).f64();
+                    (
+                        distance,
+                        [basis.gather(base.view()), basis.gather(moved.view())],
+                    )
+                });
+                moved
+            })
+        })?;
+
+        // A slope times this is the change in f that it would cause over the spread of the points.
+        let lever =
+            test_spread(&self.cx, &self.subspace) * ((self.cx.dim() - basis.count()) as f64).sqrt();
+        for (index, (values, summary)) in (first..).zip(values.chunks(2).zip(summaries)) {
+            let (&[Some(before), Some(after)], Some((distance, points))) =
+                (values, summary.into_inner())
+            else {
+                continue;
+            };
+            self.samples.push(points[0].view(), before);
+            if self.is_long(index) {
+                self.samples.push(points[1].view(), after);
+            }
+            if distance > 0.0 {
+                self.evidence.values.push(before.f64());
+                self.evidence
+                    .errors
+                    .push((after.f64() - before.f64()) / distance * lever);
+                self.measured.push((index, after.f64()));
+            }
+        }
+        self.evidence.attempts += count;
+        Ok(())
+    }
+
+    /// The pair behind an entry of the evidence.
+    pub fn pair(&self, position: usize) -> Pair<T> {
+        let (index, after) = self.measured[position];
+        let base = self.base(index);
+        let moved = self.moved(index, &base);
+        Pair {
+            points: [base, moved],
+            values: [self.evidence.values[position], after],
+            is_long: self.is_long(index),
+        }
+    }
+
+    fn is_long(&self, index: usize) -> bool {
+        index % CYCLE >= SHORT_IN_CYCLE
+    }
+
+    fn base(&self, index: usize) -> Array1<T> {
+        test_point(
+            &self.cx,
+            &self.subspace,
+            &mut self.cx.rng(&self.purpose, 2 * index),
+        )
+    }
+
+    fn moved(&self, index: usize, base: &Array1<T>) -> Array1<T> {
+        let target = self
+            .cx
+            .domain
+            .draw(&mut self.cx.rng(&self.purpose, 2 * index + 1));
+        let mut moved = self.subspace.slide(&self.cx.domain, base.view(), target);
+        if !self.is_long(index) {
+            let share = T::of(self.short_move);
+            moved.zip_mut_with(base, |end, &start| *end = start + share * (*end - start));
+        }
+        moved
+    }
+}

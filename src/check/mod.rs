@@ -1,0 +1,11 @@
+//! Testing an answer at fresh points, and the verdict that follows.
+
+mod directions;
+mod evidence;
+mod prediction;
+mod verdict;
+
+pub(crate) use directions::{DirectionCheck, Pair};
+pub(crate) use evidence::{Evidence, Finding, test_point, test_spread};
+pub(crate) use prediction::check_predictions;
+pub use verdict::{Check, Verdict};

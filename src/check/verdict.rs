@@ -1,0 +1,203 @@
+//! The conclusion, in a word and in a sentence.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::Finding;
+use crate::function::Evaluator;
+use crate::real::Real;
+
+/// Noise is to blame for a failed check if it gives at least this part of the unexplained share.
+const BLAME_OF_NOISE: f64 = 0.15;
+
+/// How far a fit can be trusted. Only [`Good`](Self::Good) is a pass.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Verdict {
+    /// At fresh points, the answer explains f to within the tolerance.
+    Good,
+    /// The check was cut short or turned off.
+    Unconfirmed,
+    /// More than the tolerance is unexplained.
+    Partial,
+    /// The noise of f is itself too large for the tolerance.
+    Noisy,
+    /// f has a jump that the directions do not account for.
+    Rough,
+    /// f varies along most directions.
+    NoRidge,
+    /// f had the same value, up to noise, wherever it was called.
+    NoVariation,
+    /// Too many runs of f failed.
+    Failed,
+}
+
+impl Verdict {
+    /// What it means and what to do next.
+    pub fn advice(self) -> &'static str {
+        match self {
+            Self::Good => {
+                "A direction that matters on under a tenth of the domain could have been missed."
+            }
+            Self::Unconfirmed => {
+                "The check was not completed. Run again with the check on and a larger budget; a journal saves the calls made."
+            }
+            Self::Partial => {
+                "Use more directions, points or rank in a fixed design, or accept a larger tolerance."
+            }
+            Self::Noisy => {
+                "The noise of f is too large for the tolerance. Raise it, or make f more precise."
+            }
+            Self::Rough => {
+                "f jumps, and slopes cannot see that. Fit each side of the jump on its own, or smooth f."
+            }
+            Self::NoRidge => {
+                "f varies along most directions, so no few explain it. A narrower domain or log scales may help."
+            }
+            Self::NoVariation => {
+                "f was constant, up to noise, wherever it was called. Check that it uses its inputs, or narrow the domain to where it varies."
+            }
+            Self::Failed => {
+                "Too many runs failed. See the listed failures, and narrow the domain to where f works."
+            }
+        }
+    }
+}
+
+impl fmt::Display for Verdict {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.pad(match self {
+            Self::Good => "good",
+            Self::Unconfirmed => "unconfirmed",
+            Self::Partial => "partial",
+            Self::Noisy => "noisy",
+            Self::Rough => "rough",
+            Self::NoRidge => "no ridge",
+            Self::NoVariation => "no variation",
+            Self::Failed => "failed",
+        })
+    }
+}
+
+/// A verdict, and the measurements behind it.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Check {
+    /// The conclusion.
+    pub verdict: Verdict,
+    /// The share of variation that was allowed to stay unexplained.
+    pub tolerance: f64,
+    /// The share of the variation of f that lies outside the directions, if it was measured.
+    pub leak: Option<f64>,
+    /// The pairs of fresh points that measured it.
+    pub pairs: usize,
+    /// The mean squared error of a stand-alone model over the variance of f, if it was measured.
+    pub model_error: Option<f64>,
+    /// The fresh points that measured it.
+    pub points: usize,
+}
+
+impl Check {
+    /// `settled` is a verdict that a stage has already reached on other evidence.
+    pub(crate) fn new<T: Real>(
+        settled: Option<Verdict>,
+        directions: Finding,
+        model: Option<Finding>,
+        rank: usize,
+        f: &Evaluator<T>,
+    ) -> Self {
+        let verdict = settled.unwrap_or_else(|| {
+            let mut verdicts = [Some(directions), model]
+                .into_iter()
+                .flatten()
+                .map(|finding| judge(finding, rank, f));
+            verdicts
+                .find(|&verdict| verdict != Verdict::Good)
+                .unwrap_or(Verdict::Good)
+        });
+        let share =
+            |finding: Finding| (finding.points > 1 && finding.varies).then_some(finding.share);
+        Self {
+            verdict,
+            tolerance: f.context().tolerance,
+            leak: if rank == f.context().dim() {
+                Some(0.0)
+            } else {
+                share(directions)
+            },
+            pairs: directions.points,
+            model_error: model.and_then(share),
+            points: model.map_or(0, |finding| finding.points),
+        }
+    }
+
+    /// The held-out error: the larger of the two shares.
+    pub fn unexplained(&self) -> Option<f64> {
+        self.leak
+            .into_iter()
+            .chain(self.model_error)
+            .reduce(f64::max)
+    }
+}
+
+fn judge<T: Real>(finding: Finding, rank: usize, f: &Evaluator<T>) -> Verdict {
+    let wanted = f.context().check_points;
+    let cut_short = !finding.complete && f.remaining() < 2;
+    match finding {
+        _ if wanted == 0 || cut_short => Verdict::Unconfirmed,
+        Finding {
+            complete: false,
+            points,
+            ..
+        } if points < wanted => Verdict::Failed,
+        Finding { varies: false, .. } if rank == 0 => Verdict::NoVariation,
+        Finding {
+            varies: true,
+            passes: false,
+            share,
+            noise_share,
+            ..
+        } => {
+            if noise_share >= BLAME_OF_NOISE * share {
+                Verdict::Noisy
+            } else {
+                Verdict::Partial
+            }
+        }
+        Finding {
+            varies: true,
+            complete: true,
+            ..
+        } => Verdict::Good,
+        _ => Verdict::Unconfirmed,
+    }
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(out, "{:<12}{}", "verdict", self.verdict)?;
+        if let Some(share) = self.unexplained() {
+            write!(
+                out,
+                "\n{:<12}{share:.1e} of the variation is unexplained (tolerance {:.1e})",
+                "held out", self.tolerance
+            )?;
+        }
+        if let (Some(leak), pairs @ 1..) = (self.leak, self.pairs) {
+            write!(
+                out,
+                "\n{:<12}the directions at {pairs} pairs of fresh points: {leak:.1e}",
+                "checked"
+            )?;
+        }
+        if let Some(error) = self.model_error {
+            write!(
+                out,
+                "\n{:<12}the model at {} held-out points: {error:.1e}",
+                "checked", self.points
+            )?;
+        }
+        write!(out, "\n{:<12}{}", "advice", self.verdict.advice())
+    }
+}

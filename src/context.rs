@@ -1,0 +1,46 @@
+//! What every stage may know about the run.
+
+use crate::domain::Domain;
+use crate::random::{Generator, stream};
+
+/// The settings of one run.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Context {
+    /// Where f may be called.
+    pub domain: Domain,
+    /// The source of all randomness.
+    pub seed: u64,
+    /// The share of the variation of f that may stay unexplained.
+    pub tolerance: f64,
+    /// The fresh points that each check is to use.
+    pub check_points: usize,
+}
+
+impl Context {
+    /// The default share of variation that may stay unexplained.
+    pub const DEFAULT_TOLERANCE: f64 = 1e-3;
+
+    /// Enough to catch a wrong span, at a small part of the cost of a fixed design.
+    pub const DEFAULT_CHECK_POINTS: usize = 24;
+
+    /// Default settings, for calling a stage on its own.
+    pub fn new(domain: Domain, seed: u64) -> Self {
+        Self {
+            domain,
+            seed,
+            tolerance: Self::DEFAULT_TOLERANCE,
+            check_points: Self::DEFAULT_CHECK_POINTS,
+        }
+    }
+
+    /// The number of free inputs, d.
+    pub fn dim(&self) -> usize {
+        self.domain.dim()
+    }
+
+    /// A random stream that depends only on the seed, `purpose` and `index`.
+    pub fn rng(&self, purpose: &str, index: usize) -> Generator {
+        stream(self.seed, purpose, index)
+    }
+}

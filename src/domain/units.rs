@@ -1,0 +1,185 @@
+//! Conversions between the user's units and normalised coordinates.
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+
+use super::{Domain, Span};
+use crate::error::{Error, Result, require, require_count, require_finite};
+use crate::linalg;
+use crate::real::Real;
+
+/// A step must cross this many representable values, or its own rounding is over a percent.
+const LEAST_VALUES_IN_A_STEP: f64 = 50.0;
+
+impl Domain {
+    fn free_spans(&self) -> impl Iterator<Item = &Span> {
+        self.spans.iter().filter(|span| !span.is_fixed())
+    }
+
+    /// The user's point for a normalised one. It fails for a point outside the domain (for a ball,
+    /// outside its margin), so that no stage can call f there.
+    pub fn to_user<T: Real>(&self, mut point: Array1<T>) -> Result<Array1<T>> {
+        require_count("coordinates", self.dim(), point.len())?;
+        self.require_inside(point.view())?;
+        if self.dim() < self.inputs() || !point.is_standard_layout() {
+            point = self
+                .spread(point.view().insert_axis(Axis(0)))
+                .remove_axis(Axis(0));
+        }
+        let values = point.as_slice_mut().expect("the layout is standard");
+        for span in self.spans.iter() {
+            let values = &mut values[span.inputs()];
+            if span.is_fixed() {
+                values.fill(T::of(span.run.lower));
+                continue;
+            }
+            let (lower, upper) = if self.ball {
+                (T::min_value(), T::max_value())
+            } else {
+                span.bounds::<T>()
+            };
+            for value in values {
+                *value = num_traits::clamp_max(
+                    num_traits::clamp_min(T::of(span.to_user(value.f64())), lower),
+                    upper,
+                );
+            }
+        }
+        Ok(point)
+    }
+
+    fn require_inside<T: Real>(&self, point: ArrayView1<T>) -> Result<()> {
+        let place = if self.ball {
+            let radius = point
+                .fold(0.0, |sum, value| sum + value.f64().powi(2))
+                .sqrt();
+            let limit = (1.0 + Self::BALL_MARGIN) * (1.0 + T::epsilon().f64().sqrt());
+            if radius <= limit {
+                return Ok(());
+            }
+            format!("at {radius} times the radius")
+        } else {
+            let inside = |value: &T| value.abs() <= T::one() + T::of(8.0) * T::epsilon();
+            if point.fold(true, |all, value| all & inside(value)) {
+                return Ok(());
+            }
+            let coordinate = point.iter().position(|value| !inside(value)).unwrap_or(0);
+            let name = self.name(self.input_of(coordinate));
+            format!("{name} at {}, on a scale from -1 to 1", point[coordinate])
+        };
+        Err(Error::OutsideDomain { place })
+    }
+
+    /// The normalised coordinates of the user's points, one a row. They may lie outside the domain.
+    pub fn normalise<T: Real>(&self, points: ArrayView2<T>) -> Result<Array2<T>> {
+        require_count("inputs in each point", self.inputs(), points.ncols())?;
+        require_finite("points", points)?;
+        let mut normalised = Array2::zeros((points.nrows(), self.dim()));
+        for span in self.free_spans() {
+            normalised
+                .slice_mut(s![.., span.coordinates()])
+                .zip_mut_with(&points.slice(s![.., span.inputs()]), |coordinate, value| {
+                    *coordinate = T::of(span.to_coordinate(value.f64()));
+                });
+        }
+        Ok(normalised)
+    }
+
+    /// As [`normalise`](Self::normalise), for points that must be in the domain up to `resolution`.
+    pub(crate) fn normalise_inside<T: Real>(
+        &self,
+        points: ArrayView2<T>,
+        resolution: f64,
+    ) -> Result<Array2<T>> {
+        let mut points = self.normalise(points)?;
+        for (row, point) in points.rows_mut().into_iter().enumerate() {
+            let rule = "points must lie within it, in the user's units";
+            require(
+                self.contains(point.view(), resolution),
+                format_args!("point {row}"),
+                "outside the domain",
+                rule,
+            )?;
+            self.make_room(point, 0.0);
+        }
+        Ok(points)
+    }
+
+    /// Whether a normalised point is in the domain proper, up to the rounding of its inputs.
+    pub(crate) fn contains<T: Real>(&self, point: ArrayView1<T>, resolution: f64) -> bool {
+        if self.ball {
+            linalg::norm(point).f64() <= 1.0 + resolution.sqrt()
+        } else {
+            linalg::largest_magnitude(point).f64() <= 1.0 + 8.0 * resolution
+        }
+    }
+
+    /// Rows over the normalised coordinates as rows over all inputs, with zeros for the fixed ones.
+    pub fn spread<T: Real>(&self, rows: ArrayView2<T>) -> Array2<T> {
+        let mut spread = Array2::zeros((rows.nrows(), self.inputs()));
+        for (coordinate, column) in rows.columns().into_iter().take(self.dim()).enumerate() {
+            spread.column_mut(self.input_of(coordinate)).assign(&column);
+        }
+        spread
+    }
+
+    /// A gradient in the user's units, taken at the user's `point`, in normalised coordinates.
+    pub(crate) fn normalise_gradient<T: Real>(
+        &self,
+        point: ArrayView1<T>,
+        gradient: ArrayView1<T>,
+    ) -> Array1<T> {
+        let inputs = self
+            .free_spans()
+            .flat_map(|span| span.inputs().map(move |input| (span, input)));
+        inputs
+            .map(|(span, input)| T::of(gradient[input].f64() * span.stretch(point[input].f64())))
+            .collect()
+    }
+
+    fn coarsest_span<T: Real>(&self) -> &Span {
+        self.free_spans()
+            .max_by(|a, b| a.resolution::<T>().total_cmp(&b.resolution::<T>()))
+            .expect("a domain has a free input")
+    }
+
+    /// The coarsest spacing of any input's values in `T`, in normalised coordinates. It is about
+    /// `T::epsilon()`, and more for a narrow range far from zero.
+    pub fn resolution<T: Real>(&self) -> f64 {
+        self.coarsest_span::<T>().resolution::<T>()
+    }
+
+    pub(crate) fn shortest_step<T: Real>(&self) -> f64 {
+        LEAST_VALUES_IN_A_STEP * self.resolution::<T>()
+    }
+
+    /// Refuses a finite-difference step that some input cannot resolve in `T`.
+    pub fn require_resolved<T: Real>(&self, step: f64) -> Result<()> {
+        let least = self.shortest_step::<T>();
+        if step >= least {
+            return Ok(());
+        }
+        let input = self.name(self.coarsest_span::<T>().inputs().start);
+        Err(Error::StepLost {
+            step,
+            least,
+            input,
+            precision: T::NAME,
+        })
+    }
+
+    /// Refuses bounds that `T` cannot hold.
+    pub(crate) fn require_representable<T: Real>(&self) -> Result<()> {
+        self.spans.iter().try_for_each(|span| {
+            let (lower, upper) = (span.run.lower, span.run.upper);
+            let (low, high) = span.bounds::<T>();
+            require(
+                T::of(lower).is_finite()
+                    && T::of(upper).is_finite()
+                    && (span.is_fixed() || low < high),
+                format_args!("the range of {}", self.name(span.inputs().start)),
+                format_args!("[{lower:?}, {upper:?}]"),
+                format_args!("{} cannot represent it; rescale the input", T::NAME),
+            )
+        })
+    }
+}

@@ -1,0 +1,34 @@
+//! Chebyshev polynomials of the first kind: the basis of every fitted profile.
+
+/// Fills `values` with T_0(t), T_1(t), ... They lie in `[-1, 1]` if `t` does.
+pub(crate) fn values(t: f64, values: &mut [f64]) {
+    // T_(-1) = T_1 starts the recurrence.
+    let (mut before, mut current) = (t, 1.0);
+    for value in values {
+        *value = current;
+        (before, current) = (current, 2.0 * t * current - before);
+    }
+}
+
+/// Fills `slopes` with T_0'(t), T_1'(t), ..., which are n U_(n-1)(t).
+pub(crate) fn slopes(t: f64, slopes: &mut [f64]) {
+    let (mut before, mut current) = (-1.0, 0.0);
+    for (degree, slope) in slopes.iter_mut().enumerate() {
+        *slope = degree as f64 * current;
+        (before, current) = (current, 2.0 * t * current - before);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn agrees_with_the_cosine_form() {
+        let (angle, mut values, mut slopes) = (0.7_f64, [0.0; 30], [0.0; 30]);
+        super::values(angle.cos(), &mut values);
+        super::slopes(angle.cos(), &mut slopes);
+        for (degree, n) in (0..30).map(|degree| (degree, degree as f64)) {
+            assert!((values[degree] - (n * angle).cos()).abs() < 1e-13);
+            assert!((slopes[degree] - n * (n * angle).sin() / angle.sin()).abs() < 1e-12);
+        }
+    }
+}

@@ -1,0 +1,126 @@
+//! Models as versioned JSON.
+
+use std::io::{self, Read, Write};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Model, Profile};
+use crate::error::{Error, Result, require, require_size};
+use crate::real::Real;
+
+const FORMAT: &str = "ridgefn-model";
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+struct Document<M> {
+    format: String,
+    version: u32,
+    precision: String,
+    model: M,
+}
+
+impl<T: Real> Model<T> {
+    /// The largest model file, in bytes.
+    pub const MAX_FILE_BYTES: usize = 250_000_000;
+
+    /// The text that [`save`](Self::save) writes.
+    pub fn to_json(&self) -> Result<String> {
+        let is_custom = matches!(self.profile, Profile::Custom(_));
+        require(
+            !is_custom,
+            "the profile",
+            "a custom one",
+            "only the library's own can be saved",
+        )?;
+        let document = Document {
+            format: FORMAT.into(),
+            version: VERSION,
+            precision: T::NAME.into(),
+            model: self,
+        };
+        let text = serde_json::to_string(&document).expect("these types always serialise");
+        Self::require_file_size(text.len())?;
+        Ok(text)
+    }
+
+    /// The model in a text from [`to_json`](Self::to_json), bit for bit.
+    pub fn from_json(text: &str) -> Result<Self> {
+        Self::require_file_size(text.len())?;
+        let text = text.trim_start_matches('\u{feff}');
+        let damaged = |error| {
+            Error::invalid(
+                "the text",
+                "not a whole ridgefn model",
+                format!("it must be: {error}"),
+            )
+        };
+        // The header comes first, so that a later version is named as such and not as damage.
+        let Document {
+            format,
+            version,
+            precision,
+            model: serde::de::IgnoredAny,
+        } = serde_json::from_str(text).map_err(damaged)?;
+        require(
+            format == FORMAT,
+            "the format",
+            format_args!("{format:?}"),
+            format_args!("a model has {FORMAT:?}"),
+        )?;
+        let rule = format_args!("this release reads version {VERSION}; upgrade ridgefn");
+        require(version == VERSION, "the format version", version, rule)?;
+        let rule = format_args!("{} was asked for; load it in its own precision", T::NAME);
+        require(
+            precision == T::NAME,
+            "the precision",
+            format_args!("{precision:?}"),
+            rule,
+        )?;
+        Ok(serde_json::from_str::<Document<Self>>(text)
+            .map_err(damaged)?
+            .model)
+    }
+
+    /// Writes the model. The file at `path` is replaced whole or not at all.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
+        let (path, text) = (path.as_ref(), self.to_json()?);
+        let write = || -> io::Result<()> {
+            let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
+            writeln!(file, "{text}")?;
+            file.commit()
+        };
+        write().map_err(|source| Error::Io {
+            path: path.to_owned(),
+            source,
+        })
+    }
+
+    /// Reads a saved model.
+    pub fn load(path: impl AsRef<Path>) -> Result<Self> {
+        let (path, mut text) = (path.as_ref(), String::new());
+        std::fs::File::open(path)
+            .and_then(|file| {
+                file.take(Self::MAX_FILE_BYTES as u64 + 1)
+                    .read_to_string(&mut text)
+            })
+            .map_err(|source| Error::Io {
+                path: path.to_owned(),
+                source,
+            })?;
+        Self::from_json(&text).map_err(|error| Error::File {
+            path: path.to_owned(),
+            problem: error.to_string(),
+        })
+    }
+
+    fn require_file_size(bytes: usize) -> Result<()> {
+        let remedy = "save the directions as an array instead";
+        require_size(
+            "the size of the model in bytes",
+            &[bytes],
+            Self::MAX_FILE_BYTES as u128,
+            remedy,
+        )
+    }
+}

@@ -1,0 +1,164 @@
+//! Sample, decode, estimate, check, synthesize, check.
+
+use ndarray::ArrayView1;
+
+use super::{Fit, Pipeline};
+use crate::check::{Check, DirectionCheck, Verdict, check_predictions};
+use crate::context::Context;
+use crate::data::{Derivatives, Measurements, Subspace};
+use crate::domain::Domain;
+use crate::error::{Result, require, require_count};
+use crate::function::{Evaluator, Function, IntoOutcome, Journal, Phase, Serial};
+use crate::real::Real;
+use crate::sampler::{Lab, Sampled};
+use crate::synthesizer::{Restriction, RidgeSynthesizer};
+
+/// The rounds of the driver's own checks, out of the way of a sampler's.
+const FIRST_CHECK: usize = usize::MAX;
+const SECOND_CHECK: usize = usize::MAX - 1;
+
+impl<T: Real> Pipeline<T> {
+    /// Learns `f` on `domain`. `f` takes a point in the user's units and returns a number, a
+    /// `Result` or an [`Outcome`](crate::Outcome).
+    pub fn fit<R: IntoOutcome<T>>(
+        &self,
+        f: impl FnMut(ArrayView1<T>) -> R,
+        domain: &Domain,
+    ) -> Result<Fit<T>> {
+        self.fit_function(&mut Serial(f), domain)
+    }
+
+    /// As [`fit`](Self::fit), for an f that runs in [`Parallel`](crate::Parallel), in batches or
+    /// [with a gradient](crate::WithGradient).
+    pub fn fit_function(&self, f: &mut dyn Function<T>, domain: &Domain) -> Result<Fit<T>> {
+        let cx = &self.context(domain)?;
+        let f = &mut self.evaluator(f, cx)?;
+        let Sampled {
+            systems,
+            check,
+            verdict,
+        } = self.sample(f, cx)?;
+        let derivatives = Derivatives::decode(&systems, &*self.decoder)?;
+        drop(systems);
+        let subspace = self.estimate(&derivatives, cx)?;
+        f.announce_rank(subspace.rank());
+
+        let mut check = check
+            .filter(|check| check.subspace == subspace)
+            .unwrap_or_else(|| DirectionCheck::new(subspace.clone(), FIRST_CHECK, f));
+        let is_hopeless = matches!(
+            verdict,
+            Some(Verdict::NoRidge | Verdict::NoVariation | Verdict::Failed)
+        );
+        if !is_hopeless {
+            check.complete(f)?;
+        }
+        let synthesizer: &dyn RidgeSynthesizer<T> = if is_hopeless {
+            &Restriction
+        } else {
+            &*self.synthesizer
+        };
+        let model = f.during(Phase::Profile, |f| {
+            synthesizer.synthesize(&subspace, &check.samples, f, cx)
+        })?;
+
+        // Refined directions need a check of their own, unless the model's check can speak for them.
+        let stands_alone = model.profile().function().is_some();
+        if !(stands_alone && check.finding(f).passes)
+            && f.remaining() > 2 * cx.check_points
+            && differ(&subspace, model.subspace())?
+        {
+            check = DirectionCheck::new(model.subspace().clone(), SECOND_CHECK, f);
+            check.complete(f)?;
+        }
+        let predictions = (stands_alone && subspace.rank() > 0)
+            .then(|| check_predictions(&model, f))
+            .transpose()?;
+        Ok(Fit {
+            check: Check::new(
+                verdict,
+                check.finding(f),
+                predictions,
+                model.subspace().rank(),
+                f,
+            ),
+            model,
+            derivatives,
+            queries: f.queries(),
+            failures: f.failures().to_vec(),
+            noise: f.calibration().map(|calibration| calibration.noise),
+            seed: self.seed,
+        })
+    }
+
+    /// Runs only the sampler and the oracle. Compare decoders on a fixed design: an adaptive
+    /// sampler's data suit the decoder that guided it.
+    pub fn measure(&self, f: &mut dyn Function<T>, domain: &Domain) -> Result<Measurements<T>> {
+        let cx = &self.context(domain)?;
+        let f = &mut self.evaluator(f, cx)?;
+        Ok(Measurements {
+            systems: self.sample(f, cx)?.systems,
+            order: self.oracle.order(),
+            domain: domain.clone(),
+            queries: f.queries().total(),
+        })
+    }
+
+    /// Runs only the decoder and the estimator, with no queries and so with no check.
+    pub fn recover(&self, measurements: &Measurements<T>) -> Result<Subspace<T>> {
+        let (order, wanted) = (measurements.order, self.estimator.order());
+        let rule = format_args!("{} reads order {wanted:?}", self.estimator.name());
+        require(
+            order == wanted,
+            "the order of the measurements",
+            format_args!("{order:?}"),
+            rule,
+        )?;
+        let cx = &self.context(&measurements.domain)?;
+        self.estimate(
+            &Derivatives::decode(&measurements.systems, &*self.decoder)?,
+            cx,
+        )
+    }
+
+    fn context(&self, domain: &Domain) -> Result<Context> {
+        self.check_stages(Some(domain.dim()))?;
+        Ok(Context {
+            domain: domain.clone(),
+            seed: self.seed,
+            tolerance: self.tolerance,
+            check_points: self.check_points,
+        })
+    }
+
+    fn evaluator<'f>(&self, f: &'f mut dyn Function<T>, cx: &Context) -> Result<Evaluator<'f, T>> {
+        let evaluator = Evaluator::new(f, cx.clone())?.with_limits(self.budget, self.min_batch);
+        let journal = self
+            .journal
+            .as_ref()
+            .map(|path| Journal::open::<T>(path, cx))
+            .transpose()?;
+        Ok(evaluator.with_records(journal, self.observer.clone()))
+    }
+
+    fn sample(&self, f: &mut Evaluator<T>, cx: &Context) -> Result<Sampled<T>> {
+        let mut lab = Lab::new(f, &*self.oracle, &*self.decoder, &*self.estimator);
+        self.sampler.sample(&mut lab, cx)?;
+        Ok(lab.sampled)
+    }
+
+    fn estimate(&self, derivatives: &Derivatives<T>, cx: &Context) -> Result<Subspace<T>> {
+        let subspace = self.estimator.estimate(derivatives, cx)?;
+        require_count(
+            "entries in each estimated direction",
+            cx.dim(),
+            subspace.basis().dim(),
+        )?;
+        Ok(subspace)
+    }
+}
+
+/// Whether two subspaces are more than a rotation apart.
+fn differ<T: Real>(a: &Subspace<T>, b: &Subspace<T>) -> Result<bool> {
+    Ok(a != b && a.distance_to(b.basis().to_dense().view())? > T::epsilon() * T::of(1e3))
+}

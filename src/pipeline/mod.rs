@@ -1,0 +1,93 @@
+//! The five stages composed, and the one driver that runs them.
+
+mod builder;
+mod driver;
+mod fit;
+mod pointers;
+mod presets;
+
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+pub use builder::PipelineBuilder;
+pub use fit::Fit;
+
+use crate::decoder::SparseDecoder;
+use crate::error::{Result, require};
+use crate::estimator::SubspaceEstimator;
+use crate::function::Observer;
+use crate::oracle::DirectionalOracle;
+use crate::real::Real;
+use crate::sampler::Sampler;
+use crate::stage::{Plan, Stage};
+use crate::synthesizer::RidgeSynthesizer;
+
+/// A checked configuration of the five stages. It owns neither f nor a domain, so one pipeline
+/// serves many fits, and it is cheap to clone.
+#[derive(Clone)]
+pub struct Pipeline<T: Real> {
+    sampler: Arc<dyn Sampler<T>>,
+    oracle: Arc<dyn DirectionalOracle<T>>,
+    decoder: Arc<dyn SparseDecoder<T>>,
+    estimator: Arc<dyn SubspaceEstimator<T>>,
+    synthesizer: Arc<dyn RidgeSynthesizer<T>>,
+    seed: u64,
+    tolerance: f64,
+    check_points: usize,
+    budget: Option<usize>,
+    min_batch: usize,
+    journal: Option<PathBuf>,
+    observer: Option<Arc<Observer>>,
+}
+
+impl<T: Real> Pipeline<T> {
+    /// A builder with these settings, to vary some of them.
+    pub fn to_builder(&self) -> PipelineBuilder<T> {
+        PipelineBuilder(self.clone())
+    }
+
+    fn stages(&self) -> [&dyn Stage; 5] {
+        [
+            &*self.sampler,
+            &*self.oracle,
+            &*self.decoder,
+            &*self.estimator,
+            &*self.synthesizer,
+        ]
+    }
+
+    /// Lets each stage refuse the others, and the dimension if it is known.
+    fn check_stages(&self, dim: Option<usize>) -> Result<()> {
+        let mut plan = Plan {
+            dim,
+            order: self.oracle.order(),
+            ..Plan::default()
+        };
+        require(
+            plan.order == self.estimator.order(),
+            format_args!("the order of {}", self.oracle.name()),
+            format_args!("{:?}", plan.order),
+            format_args!(
+                "{} reads order {:?}; replace one of the two",
+                self.estimator.name(),
+                self.estimator.order()
+            ),
+        )?;
+        self.sampler.describe(&mut plan);
+        self.stages()
+            .iter()
+            .try_for_each(|stage| stage.check(&plan))
+    }
+}
+
+impl<T: Real> fmt::Debug for Pipeline<T> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        out.debug_struct("Pipeline")
+            .field("stages", &self.stages().map(|stage| stage.name()))
+            .field("seed", &self.seed)
+            .field("tolerance", &self.tolerance)
+            .field("budget", &self.budget)
+            .finish_non_exhaustive()
+    }
+}

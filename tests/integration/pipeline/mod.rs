@@ -1,0 +1,6 @@
+//! Fixed designs, end to end.
+
+mod bad_input;
+mod domains;
+mod presets;
+mod stages;
