@@ -45,6 +45,30 @@ impl<T: Real> Subspace<T> {
         })
     }
 
+    /// As [`from_ridges`](Self::from_ridges), with the basis and eigenvalues of the mean of v v^T
+    /// within the span. The columns v of `derivatives` come from `points` points, and have an entry
+    /// for each input of the ridges.
+    pub(crate) fn from_ridges_and_derivatives(
+        ridges: Directions<T>,
+        derivatives: ArrayView2<T>,
+        points: usize,
+    ) -> Result<Self> {
+        let rows = orthonormal_rows(ridges.weights())?;
+        // Zero columns complete the basis when there are fewer derivatives than directions.
+        let mut within = Array2::zeros((rows.nrows(), derivatives.ncols().max(rows.nrows())));
+        within
+            .slice_mut(s![.., ..derivatives.ncols()])
+            .assign(&linalg::product(rows.view(), derivatives));
+        let svd = linalg::svd(within.view())?;
+        let rows = linalg::product(svd.left.t(), rows.view());
+        let basis = Directions::new(ridges.dim(), ridges.inputs().to_vec(), rows)?;
+        let root = (points.max(1) as f64).sqrt();
+        Ok(Self {
+            ridges: Some(ridges.with_fixed_signs()),
+            ..Self::new(basis, svd.values.mapv(|value| (value.f64() / root).powi(2)))?
+        })
+    }
+
     /// No direction at all.
     pub fn empty(dim: usize) -> Self {
         Self {

@@ -2,10 +2,12 @@
 
 mod largest_column;
 mod largest_rows;
+mod spectral_ascent;
 mod truncated_svd;
 
 pub use largest_column::LargestColumn;
 pub use largest_rows::LargestRows;
+pub use spectral_ascent::SpectralAscent;
 pub use truncated_svd::TruncatedSvd;
 
 use crate::context::Context;

@@ -117,14 +117,23 @@ impl<'f, T: Real> Evaluator<'f, T> {
 
     /// f at the rows of `points`. A point that was evaluated before costs nothing.
     pub fn values_at(&mut self, points: ArrayView2<T>) -> Result<Vec<Option<T>>> {
-        let mut values = Vec::with_capacity(points.nrows());
-        for point in points.rows() {
-            values.push(self.known_value(point)?);
+        self.values_reusing(points.nrows(), |row| points.row(row).to_owned())
+    }
+
+    /// As [`values`](Self::values), but a point that was evaluated before costs nothing.
+    pub fn values_reusing(
+        &mut self,
+        count: usize,
+        point: impl Fn(usize) -> Array1<T> + Sync,
+    ) -> Result<Vec<Option<T>>> {
+        let mut values = Vec::with_capacity(count);
+        for index in 0..count {
+            values.push(self.known_value(point(index).view())?);
         }
         let new: Vec<usize> = (0..values.len())
             .filter(|&row| values[row].is_none())
             .collect();
-        let paid = self.values(new.len(), |index| points.row(new[index]).to_owned())?;
+        let paid = self.values(new.len(), |index| point(new[index]))?;
         for (row, value) in new.into_iter().zip(paid) {
             values[row] = value;
         }

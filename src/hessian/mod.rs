@@ -25,5 +25,6 @@ mod span;
 pub(crate) use ascent::require_gain;
 pub use ascent::{Ascent, Maximiser, amplify, leading_direction};
 pub use packing::{pack, packed_len, unpack};
+pub(crate) use packing::{packed_index, packed_weight, upper_triangle};
 pub use search::Search;
 pub use span::Span;

@@ -1,6 +1,6 @@
 //! A symmetric matrix as a vector, in the layout of [`Order::Hessian`](crate::Order::Hessian).
 
-use std::f64::consts::{FRAC_1_SQRT_2, SQRT_2};
+use std::f64::consts::SQRT_2;
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
@@ -26,9 +26,9 @@ pub fn unpack<T: Real>(packed: ArrayView1<T>) -> Result<Array2<T>> {
     let dim = unpacked_dim(packed.len())?;
     let mut matrix = Array2::zeros((dim, dim));
     for ((row, column), &value) in upper_triangle(dim).zip(packed) {
-        let weight = if row == column { 1.0 } else { FRAC_1_SQRT_2 };
-        matrix[[row, column]] = value * T::of(weight);
-        matrix[[column, row]] = value * T::of(weight);
+        let entry = value / T::of(packed_weight(row, column));
+        matrix[[row, column]] = entry;
+        matrix[[column, row]] = entry;
     }
     Ok(matrix)
 }
@@ -39,10 +39,20 @@ pub(super) fn pack_square<T: Real>(a: ArrayView1<T>) -> Array1<T> {
 }
 
 /// Packs the matrix with the given entries on and above its diagonal.
-pub(crate) fn pack_with<T: Real>(dim: usize, entry: impl Fn(usize, usize) -> T) -> Array1<T> {
+fn pack_with<T: Real>(dim: usize, entry: impl Fn(usize, usize) -> T) -> Array1<T> {
     upper_triangle(dim)
-        .map(|(row, column)| entry(row, column) * T::of(if row == column { 1.0 } else { SQRT_2 }))
+        .map(|(row, column)| entry(row, column) * T::of(packed_weight(row, column)))
         .collect()
+}
+
+/// The factor that packing puts on an entry.
+pub(crate) fn packed_weight(row: usize, column: usize) -> f64 {
+    if row == column { 1.0 } else { SQRT_2 }
+}
+
+/// Where packing puts an entry, from either triangle.
+pub(crate) fn packed_index(dim: usize, row: usize, column: usize) -> usize {
+    packed_len(dim) - packed_len(dim - row.min(column)) + row.abs_diff(column)
 }
 
 /// The (row, column) of each packed entry.
@@ -50,7 +60,7 @@ pub(crate) fn upper_triangle(dim: usize) -> impl Iterator<Item = (usize, usize)>
     (0..dim).flat_map(move |row| (row..dim).map(move |column| (row, column)))
 }
 
-pub(crate) fn unpacked_dim(len: usize) -> Result<usize> {
+pub(super) fn unpacked_dim(len: usize) -> Result<usize> {
     let dim = len.saturating_mul(2).isqrt();
     let holds = dim > 0 && packed_len(dim) == len;
     let rule = "it must be d (d + 1) / 2 for some d of at least 1";

@@ -19,6 +19,15 @@ pub(crate) fn slopes(t: f64, slopes: &mut [f64]) {
     }
 }
 
+/// The `intervals + 1` extrema of a Chebyshev polynomial, ascending from -1 to 1. Doubling
+/// `intervals` keeps each of them, bit for bit.
+pub(crate) fn nodes(intervals: usize) -> Vec<f64> {
+    let height = |node| 2.0 * node as f64 / intervals as f64 - 1.0;
+    (0..=intervals)
+        .map(|node| (std::f64::consts::FRAC_PI_2 * height(node)).sin())
+        .collect()
+}
+
 #[cfg(test)]
 mod tests {
     #[test]

@@ -1,9 +1,11 @@
 //! The learned function: prediction and saving.
 
+mod additive;
 pub(crate) mod chebyshev;
 mod file;
 mod profile;
 
+pub use additive::Additive;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 pub use profile::{Profile, ProfileFunction};
 use serde::{Deserialize, Serialize};

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 use serde::{Deserialize, Serialize};
 
+use super::Additive;
 use crate::error::Result;
 
 /// A function of the coordinates y = A x that needs no f. Profiles work in `f64` in both precisions.
@@ -34,6 +35,8 @@ pub trait ProfileFunction: Debug + Send + Sync {
 pub enum Profile {
     /// The talk's g^(y) = f(A^T y), which calls f for each prediction.
     Restriction,
+    /// A sum of polynomials, one in each coordinate.
+    Additive(Additive),
     /// A user's own. It cannot be saved.
     #[serde(skip)]
     Custom(Arc<dyn ProfileFunction>),
@@ -44,6 +47,7 @@ impl Profile {
     pub fn function(&self) -> Option<&dyn ProfileFunction> {
         match self {
             Self::Restriction => None,
+            Self::Additive(function) => Some(function),
             Self::Custom(function) => Some(function.as_ref()),
         }
     }

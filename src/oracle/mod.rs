@@ -3,12 +3,14 @@
 mod difference;
 mod exact;
 mod noise_aware;
+mod second_difference;
 mod stencil;
 
 pub use difference::{CentralDifference, Difference, ForwardDifference};
 pub use exact::ExactGradient;
 use ndarray::ArrayView2;
 pub use noise_aware::NoiseAwareDifference;
+pub use second_difference::SecondDifference;
 
 use crate::decoder::System;
 use crate::error::Result;

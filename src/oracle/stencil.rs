@@ -10,7 +10,7 @@ use crate::real::Real;
 use crate::sensing::Sensing;
 
 /// A retry probes the other side, a little nearer: new points, and nearly the same accuracy.
-const RETRY_FACTOR: f64 = -0.8;
+pub(super) const RETRY_FACTOR: f64 = -0.8;
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Stencil {

@@ -5,6 +5,7 @@ mod driver;
 mod fit;
 mod pointers;
 mod presets;
+mod profiled_presets;
 
 use std::fmt;
 use std::path::PathBuf;

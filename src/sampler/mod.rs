@@ -1,9 +1,11 @@
 //! Where to look: base points and directions.
 
 mod design;
+mod diagonal;
 mod lab;
 
 pub use design::{Design, Points, Probes};
+pub use diagonal::Diagonal;
 pub use lab::Lab;
 pub(crate) use lab::Sampled;
 

@@ -1,7 +1,11 @@
 //! A model from the directions.
 
+mod diagonal_interpolation;
+mod dual_basis;
 mod restriction;
 
+pub use diagonal_interpolation::DiagonalInterpolation;
+pub use dual_basis::DualBasis;
 pub use restriction::Restriction;
 
 use crate::context::Context;
