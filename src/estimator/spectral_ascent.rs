@@ -2,7 +2,6 @@
 
 use ndarray::{Array2, Axis};
 
-use super::truncated_svd::NOISE_MARGIN;
 use super::{SubspaceEstimator, require_rank_within_dim};
 use crate::context::Context;
 use crate::data::{Derivatives, Directions, Subspace};
@@ -79,8 +78,8 @@ impl<T: Real> SubspaceEstimator<T> for SpectralAscent {
         if inputs.is_empty() {
             return Ok(Subspace::empty(cx.dim()).with_remark(self.shortfall(0, 0)));
         }
-        let floor = T::of(NOISE_MARGIN) * x.noise_floor();
-        let span = Span::above_noise(hessians.view(), self.ridges, floor)?;
+        // No margin above the floor: the ascent rejects a dimension of error that slips through.
+        let span = Span::above_noise(hessians.view(), self.ridges, x.noise_floor())?;
         let directions = self.ascent.find_directions(&span, cx.seed)?.directions;
 
         let found = directions.nrows();

@@ -12,7 +12,7 @@ use crate::stage::{Plan, Stage};
 use crate::statistics::position_of_largest;
 
 /// The oracle's error estimate is rough, so a direction must clear it by this factor.
-pub(super) const NOISE_MARGIN: f64 = 2.0;
+const NOISE_MARGIN: f64 = 2.0;
 
 /// The share of the tolerance that an automatic rank may cut off.
 const SHARE_OF_TOLERANCE: f64 = 0.25;

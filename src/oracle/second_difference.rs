@@ -16,18 +16,21 @@ use crate::real::Real;
 use crate::sensing::Sensing;
 use crate::stage::{Order, Plan, Stage};
 
-/// The default forward step over the cube root of the resolution. Most of the truncation error lies
-/// in the span of the Hessians and does no harm, so the best step is longer than for one entry.
-const FORWARD_STEP_FACTOR: f64 = 3.0;
+/// The default forward step is this times the cube root of d times the resolution: rounding adds up
+/// over the entries and truncation does not. It was the best for sums of tanh with d from 5 to 20.
+const FORWARD_STEP_FACTOR: f64 = 1.8;
 
-/// The default central step over the fourth root of the resolution.
+/// Past this d, the default forward step stops growing.
+const FORWARD_STEP_DIM: usize = 40;
+
+/// The default central step over the fourth root of the resolution, found the same way.
 const CENTRAL_STEP_FACTOR: f64 = 3.0;
 
 /// Second derivatives phi_j^T H phi_k along every pair of the r directions.
 ///
 /// | stencil | queries a point | error | default step |
 /// |---|---|---|---|
-/// | [`forward`](Self::forward) | (r + 1)(r + 2) / 2 | order h | 3 resolution^(1/3) |
+/// | [`forward`](Self::forward) | (r + 1)(r + 2) / 2 | order h | 1.8 (min(d, 40) resolution)^(1/3) |
 /// | [`central`](Self::central) | r^2 + r + 1 | order h^2 | 3 resolution^(1/4) |
 ///
 /// The step h is in normalised coordinates, and the default suits an f that is exact to the
@@ -91,9 +94,10 @@ impl SecondDifference {
     /// The step that will be taken on `domain`.
     pub fn step<T: Real>(&self, domain: &Domain) -> Result<f64> {
         let resolution = domain.resolution::<T>();
+        let dim = domain.dim().min(FORWARD_STEP_DIM);
         let balanced = match self.central {
             true => CENTRAL_STEP_FACTOR * resolution.powf(0.25),
-            false => FORWARD_STEP_FACTOR * resolution.cbrt(),
+            false => FORWARD_STEP_FACTOR * (dim as f64 * resolution).cbrt(),
         };
         let step = self.step.unwrap_or(balanced.min(domain.longest_step()));
         require_positive("the step", step)?;
