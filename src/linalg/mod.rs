@@ -1,7 +1,10 @@
 //! Dense linear algebra: the only code that names a backend.
 
+#[cfg(not(feature = "mkl"))]
 mod faer_backend;
 mod least_squares;
+#[cfg(feature = "mkl")]
+mod mkl_backend;
 
 pub(crate) use least_squares::LeastSquares;
 use ndarray::{
@@ -121,6 +124,7 @@ mod tests {
 
     use super::*;
     use crate::Real;
+    use crate::random::{gaussian_matrix, stream};
 
     fn factors_at_scale<T: Real>(scale: f64) {
         // A^T A = [[25, 20], [20, 25]] has the eigenvalues 45 and 5.
@@ -145,6 +149,46 @@ mod tests {
         }
     }
 
+    fn factors_rebuild<T: Real>(a: ArrayView2<T>) {
+        let close = |found: Array2<T>, expected: ArrayView2<T>| {
+            let error = norm((found - expected).view());
+            assert!(error <= T::of(200.0) * T::epsilon() * norm(expected));
+        };
+        let (factors, size) = (svd(a).unwrap(), a.nrows().min(a.ncols()));
+        let (left, right) = (factors.left.view(), factors.right.view());
+        close(product((&left * &factors.values).view(), right.t()), a);
+        close(product(left.t(), left), Array2::eye(size).view());
+        close(product(right.t(), right), Array2::eye(size).view());
+        assert!(factors.values.iter().rev().is_sorted());
+
+        let gram = product(a.t(), a);
+        let Eigen { values, vectors } = symmetric_eigen(gram.view()).unwrap();
+        let rebuilt = product((&vectors * &values).view(), vectors.t());
+        close(rebuilt, gram.view());
+        assert!(values.iter().is_sorted());
+    }
+
+    #[test]
+    fn factors_rebuild_a_matrix_of_any_shape_and_layout() {
+        fn run<T: Real>() {
+            let a = gaussian_matrix::<T>((40, 30), &mut stream(0, "matrix", 0));
+            let parts = [
+                s![.., ..],
+                s![..;-3, ..;2],
+                s![..;-1, ..;-1],
+                s![..1, ..],
+                s![.., ..1],
+                s![..1, ..1],
+            ];
+            for part in parts {
+                factors_rebuild(a.slice(part));
+                factors_rebuild(a.slice(part).t());
+            }
+        }
+        run::<f32>();
+        run::<f64>();
+    }
+
     #[test]
     fn products_accept_strided_reversed_and_empty_views() {
         let a = Array2::from_shape_fn((6, 8), |(i, j)| (i * i + 3 * j) as f64);
@@ -153,6 +197,9 @@ mod tests {
             a.slice(s![1.., 2..6]).reversed_axes(),
         );
         assert_eq!(product(left, right), left.dot(&right));
+        // Large enough to reach BLAS, which refuses a leading dimension of 0.
+        let long = Array2::<f64>::zeros((20, 0));
+        assert_eq!(product(long.view(), long.t()).sum(), 0.0);
         let empty = a.slice(s![.., ..0]);
         assert_eq!(product(empty, empty.t()), Array2::<f64>::zeros((6, 6)));
     }

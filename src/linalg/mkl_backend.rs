@@ -1,0 +1,42 @@
+//! The backend of the feature `mkl`. It links sequential MKL, so results do not depend on the
+//! thread count.
+
+use ndarray::linalg::general_mat_mul;
+use ndarray::{Array2, ArrayView2, ArrayViewMut2, NdFloat, ShapeBuilder};
+use ndarray_linalg::{EighInto, JobSvd, SVDDCInto, UPLO};
+
+use super::{Backend, Eigen, Svd};
+
+/// LAPACK overwrites its input, and takes no other strides.
+fn column_major<T: NdFloat>(a: ArrayView2<T>) -> Array2<T> {
+    let mut copy = Array2::zeros(a.dim().f());
+    copy.assign(&a);
+    copy
+}
+
+macro_rules! impl_backend {
+    ($float:ty) => {
+        impl Backend for $float {
+            fn gemm(mut out: ArrayViewMut2<Self>, a: ArrayView2<Self>, b: ArrayView2<Self>) {
+                general_mat_mul(1.0, &a, &b, 0.0, &mut out);
+            }
+
+            fn thin_svd(a: ArrayView2<Self>) -> Option<Svd<Self>> {
+                let (left, values, right) = column_major(a).svddc_into(JobSvd::Some).ok()?;
+                Some(Svd {
+                    left: left?,
+                    values,
+                    right: right?.reversed_axes(),
+                })
+            }
+
+            fn eigh(a: ArrayView2<Self>) -> Option<Eigen<Self>> {
+                let (values, vectors) = column_major(a).eigh_into(UPLO::Lower).ok()?;
+                Some(Eigen { values, vectors })
+            }
+        }
+    };
+}
+
+impl_backend!(f32);
+impl_backend!(f64);
