@@ -13,6 +13,8 @@ mod linalg;
 pub mod model;
 pub mod oracle;
 mod pipeline;
+#[cfg(feature = "plot")]
+pub mod plot;
 pub mod problems;
 pub mod random;
 mod real;
@@ -20,7 +22,9 @@ pub mod sampler;
 pub mod sensing;
 mod stage;
 mod statistics;
+pub mod study;
 pub mod synthesizer;
+mod text;
 pub mod theory;
 
 pub use check::{Check, Verdict};

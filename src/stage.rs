@@ -42,3 +42,12 @@ pub trait Stage: Send + Sync {
         Ok(())
     }
 }
+
+/// Runs a user's stage, and turns a panic into a sentence.
+pub(crate) fn catch_panic<V>(work: impl FnOnce() -> V) -> Result<V, String> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).map_err(|payload| {
+        let formatted = payload.downcast_ref::<String>().map(String::as_str);
+        let message = formatted.or(payload.downcast_ref::<&str>().copied());
+        format!("it panicked: {}", message.unwrap_or("no message"))
+    })
+}

@@ -28,9 +28,9 @@ const MAX_REASON_BYTES: usize = 2000;
 const SYNC_INTERVAL: Duration = Duration::from_millis(100);
 
 /// A digest of a point's bits.
-pub(super) type Key = u128;
+pub(crate) type Key = u128;
 
-pub(super) fn key_of<T: Real>(point: ArrayView1<T>) -> Key {
+pub(crate) fn key_of<T: Real>(point: ArrayView1<T>) -> Key {
     let point = point.as_standard_layout();
     xxh3_128(bytemuck::cast_slice(
         point.as_slice().expect("the layout is standard"),

@@ -10,7 +10,7 @@ mod progress;
 pub use adapters::{Parallel, Serial, WithGradient};
 pub use batch::Batch;
 pub use evaluator::{Evaluator, Failure};
-pub(crate) use journal::Journal;
+pub(crate) use journal::{Journal, Key, key_of};
 use ndarray::{Array1, ArrayView1};
 pub use noise::Calibration;
 #[cfg(feature = "progress")]

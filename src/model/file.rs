@@ -1,6 +1,6 @@
 //! Models as versioned JSON.
 
-use std::io::{self, Read, Write};
+use std::io::Read;
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -84,16 +84,7 @@ impl<T: Real> Model<T> {
 
     /// Writes the model. The file at `path` is replaced whole or not at all.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        let (path, text) = (path.as_ref(), self.to_json()?);
-        let write = || -> io::Result<()> {
-            let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
-            writeln!(file, "{text}")?;
-            file.commit()
-        };
-        write().map_err(|source| Error::Io {
-            path: path.to_owned(),
-            source,
-        })
+        crate::text::write_file(path.as_ref(), &(self.to_json()? + "\n"))
     }
 
     /// Reads a saved model.

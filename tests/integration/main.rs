@@ -2,6 +2,7 @@
 
 mod decoders;
 mod pipeline;
+mod studies;
 mod sums;
 mod theory;
 
