@@ -78,7 +78,6 @@ impl<T: Real> SubspaceEstimator<T> for SpectralAscent {
         if inputs.is_empty() {
             return Ok(Subspace::empty(cx.dim()).with_remark(self.shortfall(0, 0)));
         }
-        // No margin above the floor: the ascent rejects a dimension of error that slips through.
         let span = Span::above_noise(hessians.view(), self.ridges, x.noise_floor())?;
         let directions = self.ascent.find_directions(&span, cx.seed)?.directions;
 

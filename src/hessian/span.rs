@@ -3,9 +3,14 @@
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, s};
 
 use super::packing::{pack, pack_square, packed_len, unpack, unpacked_dim};
+use crate::data::subspace_distance;
 use crate::error::{Result, require_count, require_finite, require_nonzero};
-use crate::linalg::{apply, norm, product, svd};
+use crate::linalg::{apply, norm, svd};
 use crate::real::Real;
+
+/// A noise floor is a rough guess. A singular value within this factor of it is error if the one
+/// before is this many times larger.
+const ERROR_GAP: f64 = 30.0;
 
 /// A subspace of the symmetric d x d matrices: the talk's L, or its estimate L~.
 #[derive(Clone, Debug)]
@@ -26,7 +31,7 @@ impl<T: Real> Span<T> {
         Self::above_noise(hessians, rank, T::zero())
     }
 
-    /// As [`Span::new`], without the singular values that are at most `floor`.
+    /// As [`Span::new`], without the singular values that errors of about `floor` account for.
     pub(crate) fn above_noise(hessians: ArrayView2<T>, rank: usize, floor: T) -> Result<Self> {
         require_nonzero("rank", rank)?;
         require_nonzero("the number of Hessians", hessians.ncols())?;
@@ -35,10 +40,13 @@ impl<T: Real> Span<T> {
         let factors = svd(hessians)?;
         let size = hessians.nrows().max(hessians.ncols());
         let rounding = T::epsilon() * T::of(2.0 * (size as f64).sqrt()) * factors.values[0];
-        let leading = factors.values.iter().take(rank);
-        let rank = leading
-            .filter(|&&value| value > floor.max(rounding))
-            .count();
+        let (values, gap) = (&factors.values, T::of(ERROR_GAP));
+        let is_signal = |&index: &usize| {
+            let value = values[index];
+            let is_error = index > 0 && value < gap * floor && values[index - 1] > gap * value;
+            value > floor.max(rounding) && !is_error
+        };
+        let rank = (0..rank.min(values.len())).take_while(is_signal).count();
         Ok(Self {
             dim,
             basis: factors.left.slice(s![.., ..rank]).to_owned(),
@@ -98,16 +106,7 @@ impl<T: Real> Span<T> {
     /// ranks differ.
     pub fn projector_error(&self, other: &Self) -> Result<T> {
         require_count("rows in the other span's matrices", self.dim, other.dim)?;
-        if self.rank() != other.rank() {
-            return Ok(T::one());
-        }
-        let overlap = product(self.basis.t(), other.basis.view());
-        let outside = &other.basis - product(self.basis.view(), overlap.view());
-        Ok(svd(outside.view())?
-            .values
-            .first()
-            .copied()
-            .unwrap_or_default())
+        subspace_distance(self.basis.t(), other.basis.t())
     }
 
     /// The projection of `matrix`, in the orthonormal basis.

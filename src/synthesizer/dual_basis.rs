@@ -17,7 +17,7 @@ use crate::statistics::standard_deviation;
 /// The first degree tried. It gives a tanh on the unit ball four digits.
 const FIRST_DEGREE: usize = 8;
 
-/// The degree stops doubling before it passes this, which resolves a tanh of slope 25.
+/// The degree stops doubling before it passes this, which gives tanh(10 t) on the ball six digits.
 const LAST_DEGREE: usize = 128;
 
 /// Nor does it double past this many coefficients in all, whose fit takes seconds.

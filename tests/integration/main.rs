@@ -1,5 +1,6 @@
 //! All integration tests, in one binary because linking is slow.
 
+mod cohen;
 mod decoders;
 mod pipeline;
 mod studies;

@@ -9,6 +9,8 @@ use ridgefn::ndarray::{Array2, array};
 use ridgefn::random::stream;
 use ridgefn::theory::{ascent_growth, ascent_start_threshold};
 
+use crate::assert_error;
+
 fn uniform<T: Real>(dim: usize, seed: u64) -> Array2<T> {
     let mut rng = stream(seed, "matrix", 0);
     Array2::from_shape_simple_fn((dim, dim), || T::of(rng.random_range(-1.0..1.0)))
@@ -172,21 +174,13 @@ fn bad_input_is_named() {
     let span = Span::of_matrices(&[square_at(0.0)], 1).unwrap();
     let (ascent, zero) = (Ascent::default(), Array2::<f64>::zeros((2, 2)));
     let (wide, nan) = (Array2::<f64>::ones((2, 3)), &zero * f64::NAN);
-    for (error, words) in [
-        (pack(wide.view()).err(), "square"),
-        (Span::new(wide.view(), 1).err(), "packed Hessian is 2"),
-        (Span::<f64>::of_matrices(&[], 1).err(), "Hessians is 0"),
-        (Span::of_matrices(&[square_at(0.0)], 0).err(), "rank is 0"),
-        (span.project(wide.t()).err(), "expected 2 rows"),
-        (amplify(nan.view(), 2.0).err(), "NaN"),
-        (leading_direction(zero.view()).err(), "is 0"),
-        (ascent.run(&span, zero.view()).err(), "start"),
-        (
-            ascent.gain(1.0).find_directions(&span, 0).err(),
-            "gain is 1",
-        ),
-    ] {
-        let message = error.unwrap().to_string();
-        assert!(message.contains(words), "{message}");
-    }
+    assert_error(pack(wide.view()), "square");
+    assert_error(Span::new(wide.view(), 1), "packed Hessian is 2");
+    assert_error(Span::<f64>::of_matrices(&[], 1), "Hessians is 0");
+    assert_error(Span::of_matrices(&[square_at(0.0)], 0), "rank is 0");
+    assert_error(span.project(wide.t()), "expected 2 rows");
+    assert_error(amplify(nan.view(), 2.0), "NaN");
+    assert_error(leading_direction(zero.view()), "is 0");
+    assert_error(ascent.run(&span, zero.view()), "start");
+    assert_error(ascent.gain(1.0).find_directions(&span, 0), "gain is 1");
 }

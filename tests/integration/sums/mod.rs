@@ -1,3 +1,6 @@
 //! Sums of ridge functions: Algorithms 3, 4 and 5.
 
 mod ascent;
+mod hessians;
+mod preset;
+mod profiles;

@@ -3,7 +3,8 @@ use std::f64::consts::{E, FRAC_1_SQRT_2, LN_10};
 use ridgefn::ndarray::{Array2, array};
 use ridgefn::theory::*;
 
-use super::{assert_close, assert_names};
+use super::assert_close;
+use crate::assert_error;
 
 #[test]
 fn the_defect_is_the_distance_to_orthonormal_rows() {
@@ -101,23 +102,23 @@ fn the_first_derivative_that_is_not_zero_sets_the_class() {
 #[test]
 fn arguments_out_of_range_are_named() {
     let f = Gradients::new(2, 0.5, 1.0).unwrap();
-    assert_names(Gradients::new(0, 0.5, 1.0), "rank is 0");
-    assert_names(Gradients::new(1, 2.0, 1.0), "alpha is 2");
-    assert_names(f.points_needed(1.0, 0.5), "confidence is 1");
-    assert_names(f.signal(f64::NAN), "slack is NaN");
-    assert_names(Guarantee::new(&f, -1.0, 0.5, 0.0), "nu is -1");
-    assert_names(Design::new(10, 0, 5, 0.1), "points is 0");
+    assert_error(Gradients::new(0, 0.5, 1.0), "rank is 0");
+    assert_error(Gradients::new(1, 2.0, 1.0), "alpha is 2");
+    assert_error(f.points_needed(1.0, 0.5), "confidence is 1");
+    assert_error(f.signal(f64::NAN), "slack is NaN");
+    assert_error(Guarantee::new(&f, -1.0, 0.5, 0.0), "nu is -1");
+    assert_error(Design::new(10, 0, 5, 0.1), "points is 0");
     let square = Design::new(10, 1, 10, 0.1).unwrap();
-    assert_names(square.nu(1, 0.5, 1.0), "directions is 10");
-    assert_names(quasi_norm(&[1.0], 2.0), "q is 2");
-    assert_names(best_k_term_error(&[1.0, f64::NAN], 1), "x[1] is NaN");
-    assert_names(stechkin_bound(&[1.0], 0, 0.5), "terms is 0");
-    assert_names(wedin_bound(1.0, 0.0), "singular_value is 0");
-    assert_names(chernoff_upper_tail(2, 1.0, 1.0, 1.0), "excess is 1");
-    assert_names(active_coordinates_queries(5, 6, 1.0, 1.0), "active is 6");
-    assert_names(cohen_error_bound(9, 3, 1.0, 0.5, 1.0, 1.0), "order is 1");
-    assert_names(ascent_growth(0.5, 1.0), "gain is 1");
-    assert_names(tractability(&[], true), "derivatives is 0");
+    assert_error(square.nu(1, 0.5, 1.0), "directions is 10");
+    assert_error(quasi_norm(&[1.0], 2.0), "q is 2");
+    assert_error(best_k_term_error(&[1.0, f64::NAN], 1), "x[1] is NaN");
+    assert_error(stechkin_bound(&[1.0], 0, 0.5), "terms is 0");
+    assert_error(wedin_bound(1.0, 0.0), "singular_value is 0");
+    assert_error(chernoff_upper_tail(2, 1.0, 1.0, 1.0), "excess is 1");
+    assert_error(active_coordinates_queries(5, 6, 1.0, 1.0), "active is 6");
+    assert_error(cohen_error_bound(9, 3, 1.0, 0.5, 1.0, 1.0), "order is 1");
+    assert_error(ascent_growth(0.5, 1.0), "gain is 1");
+    assert_error(tractability(&[], true), "derivatives is 0");
     let too_many = Array2::ones((3, 2));
-    assert_names(orthonormality_defect(too_many.view()), "directions is 3");
+    assert_error(orthonormality_defect(too_many.view()), "directions is 3");
 }

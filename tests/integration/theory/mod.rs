@@ -13,9 +13,3 @@ fn assert_close(found: ridgefn::Result<f64>, expected: f64) {
     let close = (found - expected).abs() <= ACCURACY * expected.abs();
     assert!(close, "found {found:e}, expected {expected:e}");
 }
-
-#[track_caller]
-fn assert_names<T: std::fmt::Debug>(result: ridgefn::Result<T>, argument: &str) {
-    let message = result.unwrap_err().to_string();
-    assert!(message.contains(argument), "{message}");
-}

@@ -4,7 +4,8 @@ use std::f64::consts::PI;
 
 use ridgefn::theory::{alpha, cap_measure, cap_queries, push_forward_density};
 
-use super::{assert_close, assert_names};
+use super::assert_close;
+use crate::assert_error;
 
 fn cap_slope(y: f64) -> f64 {
     24.0 * (y - 0.5).max(0.0).powi(2)
@@ -79,11 +80,11 @@ fn the_density_has_its_closed_forms() {
 
 #[test]
 fn arguments_out_of_range_are_named() {
-    assert_names(alpha(1, f64::cos), "dim is 1");
-    assert_names(alpha(usize::MAX, f64::cos), "limit");
-    assert_names(alpha(5, f64::sqrt), "g'(-");
-    assert_names(alpha(5, |y| (1e9 * y).sin()), "integral");
-    assert_names(cap_measure(5, f64::NAN), "height is NaN");
-    assert_names(push_forward_density(5, 1.5), "y is 1.5");
-    assert_names(cap_queries(5, 0.5, 2.0), "probability is 2");
+    assert_error(alpha(1, f64::cos), "dim is 1");
+    assert_error(alpha(usize::MAX, f64::cos), "limit");
+    assert_error(alpha(5, f64::sqrt), "g'(-");
+    assert_error(alpha(5, |y| (1e9 * y).sin()), "integral");
+    assert_error(cap_measure(5, f64::NAN), "height is NaN");
+    assert_error(push_forward_density(5, 1.5), "y is 1.5");
+    assert_error(cap_queries(5, 0.5, 2.0), "probability is 2");
 }
