@@ -144,7 +144,15 @@ impl<T: Real> DirectionCheck<T> {
             if self.is_long(index) {
                 self.samples.push(points[1].view(), after);
             }
-            if distance > 0.0 {
+            // Both points can be pushed to one place on the boundary, where they show only rounding.
+            if distance
+                > self
+                    .cx
+                    .domain
+                    .resolution::<T>()
+                    .sqrt()
+                    .min(SHORT_MOVE / 10.0)
+            {
                 self.evidence.values.push(before.f64());
                 self.evidence
                     .errors
