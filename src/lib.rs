@@ -7,6 +7,7 @@ pub mod decoder;
 mod domain;
 mod error;
 pub mod estimator;
+mod fitting;
 pub mod function;
 pub mod hessian;
 mod linalg;

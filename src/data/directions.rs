@@ -51,6 +51,12 @@ impl<T: Real> Directions<T> {
             self.inputs.len(),
             self.weights.ncols(),
         )?;
+        require(
+            self.count() == 0 || !self.inputs.is_empty(),
+            "the number of inputs that carry weight",
+            0,
+            "a direction needs at least one",
+        )?;
         require_finite("weights", self.weights.view())?;
         let mut least = 0;
         for &input in &self.inputs {

@@ -88,6 +88,14 @@ impl<T: Real> Subspace<T> {
     pub(crate) fn validate(&self) -> Result<()> {
         self.basis.validate()?;
         require_finite("eigenvalues", self.eigenvalues.view().insert_axis(Axis(0)))?;
+        for value in &self.eigenvalues {
+            require(
+                *value >= 0.0,
+                "an eigenvalue",
+                value,
+                "none can be negative",
+            )?;
+        }
         if let Some(ridges) = &self.ridges {
             ridges.validate()?;
             require_count("inputs of the ridges", self.basis.dim(), ridges.dim())?;

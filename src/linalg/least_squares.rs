@@ -56,6 +56,11 @@ impl<T: Backend> LeastSquares<T> {
         &b - product(self.range.view(), product(self.range.t(), b).view())
     }
 
+    /// `rows` in the coordinates in which the columns of `a` are orthonormal.
+    pub(crate) fn whiten(&self, rows: ArrayView2<T>) -> Array2<T> {
+        product(rows, self.inverse.view())
+    }
+
     /// How much each row's own value decides its fit. A residual divided by one minus this is the
     /// error that the row would have if it were left out.
     pub(crate) fn leverages(&self) -> Array1<T> {

@@ -40,7 +40,8 @@ impl<T: Real> Model<T> {
             model: self,
         };
         let text = serde_json::to_string(&document).expect("these types always serialise");
-        Self::require_file_size(text.len())?;
+        // The file ends with a newline.
+        Self::require_file_size(text.len() + 1)?;
         Ok(text)
     }
 
@@ -48,13 +49,6 @@ impl<T: Real> Model<T> {
     pub fn from_json(text: &str) -> Result<Self> {
         Self::require_file_size(text.len())?;
         let text = text.trim_start_matches('\u{feff}');
-        let damaged = |error| {
-            Error::invalid(
-                "the text",
-                "not a whole ridgefn model",
-                format!("it must be: {error}"),
-            )
-        };
         // The header comes first, so that a later version is named as such and not as damage.
         let Document {
             format,
@@ -89,20 +83,25 @@ impl<T: Real> Model<T> {
 
     /// Reads a saved model.
     pub fn load(path: impl AsRef<Path>) -> Result<Self> {
-        let (path, mut text) = (path.as_ref(), String::new());
-        std::fs::File::open(path)
-            .and_then(|file| {
-                file.take(Self::MAX_FILE_BYTES as u64 + 1)
-                    .read_to_string(&mut text)
-            })
-            .map_err(|source| Error::Io {
-                path: path.to_owned(),
-                source,
-            })?;
-        Self::from_json(&text).map_err(|error| Error::File {
+        let path = path.as_ref();
+        let inaccessible = |source| Error::Io {
+            path: path.to_owned(),
+            source,
+        };
+        let unusable = |error: Error| Error::File {
             path: path.to_owned(),
             problem: error.to_string(),
-        })
+        };
+        let file = std::fs::File::open(path).map_err(inaccessible)?;
+        let size = file.metadata().map_err(inaccessible)?.len();
+        Self::require_file_size(size.try_into().unwrap_or(usize::MAX)).map_err(unusable)?;
+        // A pipe states no size, so the read has a limit too.
+        let mut bytes = Vec::new();
+        file.take(Self::MAX_FILE_BYTES as u64 + 1)
+            .read_to_end(&mut bytes)
+            .map_err(inaccessible)?;
+        let text = str::from_utf8(&bytes).map_err(damaged);
+        text.and_then(Self::from_json).map_err(unusable)
     }
 
     fn require_file_size(bytes: usize) -> Result<()> {
@@ -114,4 +113,12 @@ impl<T: Real> Model<T> {
             remedy,
         )
     }
+}
+
+fn damaged(error: impl std::fmt::Display) -> Error {
+    Error::invalid(
+        "the text",
+        "not a whole ridgefn model",
+        format_args!("it must be: {error}"),
+    )
 }

@@ -3,10 +3,13 @@
 mod additive;
 pub(crate) mod chebyshev;
 mod file;
+mod polynomial;
 mod profile;
 
 pub use additive::Additive;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+pub use polynomial::Polynomial;
+pub(crate) use polynomial::{Region, Series, Terms};
 pub use profile::{Profile, ProfileFunction};
 use serde::{Deserialize, Serialize};
 

@@ -37,6 +37,8 @@ pub enum Profile {
     Restriction,
     /// A sum of polynomials, one in each coordinate.
     Additive(Additive),
+    /// One polynomial of all the coordinates.
+    Polynomial(super::Polynomial),
     /// A user's own. It cannot be saved.
     #[serde(skip)]
     Custom(Arc<dyn ProfileFunction>),
@@ -48,6 +50,7 @@ impl Profile {
         match self {
             Self::Restriction => None,
             Self::Additive(function) => Some(function),
+            Self::Polynomial(function) => Some(function),
             Self::Custom(function) => Some(function.as_ref()),
         }
     }

@@ -2,10 +2,12 @@
 
 mod diagonal_interpolation;
 mod dual_basis;
+mod polynomial;
 mod restriction;
 
 pub use diagonal_interpolation::DiagonalInterpolation;
 pub use dual_basis::DualBasis;
+pub use polynomial::PolynomialFit;
 pub use restriction::Restriction;
 
 use crate::context::Context;

@@ -2,6 +2,7 @@
 
 mod cohen;
 mod decoders;
+mod models;
 mod pipeline;
 mod studies;
 mod sums;

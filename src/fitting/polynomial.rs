@@ -1,0 +1,143 @@
+//! Polynomials of a total degree as a family, and the choice of that degree.
+
+use ndarray::{Array2, ArrayView1, ArrayView2};
+
+use super::{Family, Projection, Table};
+use crate::error::Result;
+use crate::model::{Polynomial, Region, Series, Terms};
+
+/// With fewer points for each unknown, leaving one out says little about a fit.
+const POINTS_PER_UNKNOWN: f64 = 1.3;
+
+/// A higher degree must shrink the error to this share, since it is also wilder between the points.
+const GAIN_OF_A_DEGREE: f64 = 0.9;
+
+/// Degrees rise by one, and later by about one in this many.
+const DEGREE_STRIDE: usize = 8;
+
+/// Gauss-Newton needs about five steps from a good start, and tens from a poor one.
+const MAX_STEPS: usize = 30;
+
+/// The polynomials of one degree on one region.
+#[derive(Clone, Debug)]
+pub(crate) struct TotalDegree {
+    terms: Terms,
+    region: Region,
+}
+
+impl TotalDegree {
+    pub fn new(region: Region, degree: usize) -> Self {
+        let terms = Terms::new(region.rank(), degree);
+        Self { terms, region }
+    }
+
+    /// The degrees, from 0, that this many rows can support.
+    pub fn supported(rank: usize, max_terms: usize, rows: usize) -> impl Iterator<Item = usize> {
+        Self::degrees(
+            rank,
+            max_terms.min((rows as f64 / POINTS_PER_UNKNOWN) as usize),
+        )
+    }
+
+    /// The rows that a fit of this many terms and entries of directions needs.
+    pub fn points_for(unknowns: usize) -> usize {
+        (unknowns as f64 * POINTS_PER_UNKNOWN).ceil() as usize
+    }
+
+    /// The degrees worth trying, from 0, with at most `max_terms` terms.
+    pub fn degrees(rank: usize, max_terms: usize) -> impl Iterator<Item = usize> {
+        let next = move |degree: &usize| (rank > 0).then_some(degree + 1 + degree / DEGREE_STRIDE);
+        std::iter::successors(Some(0), next).take_while(move |&degree| {
+            degree <= Polynomial::MAX_DEGREE && Terms::count(rank, degree) <= max_terms
+        })
+    }
+}
+
+impl Family for TotalDegree {
+    fn design(&self, y: ArrayView2<f64>) -> Array2<f64> {
+        self.terms.design(self.region.scaled(y).view())
+    }
+
+    fn slopes(&self, y: ArrayView2<f64>, coefficients: ArrayView1<f64>) -> Array2<f64> {
+        self.terms
+            .slopes(self.region.scaled(y).view(), &coefficients.to_vec())
+            / ArrayView1::from(&self.region.half_widths)
+    }
+
+    fn depends_on_span_only(&self) -> bool {
+        true
+    }
+}
+
+/// A polynomial fitted to a table.
+pub(crate) struct Fitted {
+    family: TotalDegree,
+    pub projection: Projection,
+}
+
+impl Fitted {
+    pub fn new(
+        table: &Table,
+        directions: Array2<f64>,
+        region: Region,
+        degree: usize,
+    ) -> Result<Self> {
+        let family = TotalDegree::new(region, degree);
+        let projection = Projection::new(table, &family, directions)?;
+        Ok(Self { family, projection })
+    }
+
+    /// The degree with the least leave-one-out error, among those that the rows can support. The search
+    /// ends early at an error under `enough`.
+    pub fn best(
+        table: &Table,
+        directions: ArrayView2<f64>,
+        region: &Region,
+        max_terms: usize,
+        enough: f64,
+    ) -> Result<Self> {
+        let fit = |degree| Self::new(table, directions.to_owned(), region.clone(), degree);
+        let mut best = fit(0)?;
+        for degree in TotalDegree::supported(region.rank(), max_terms, table.len()).skip(1) {
+            if best.error() <= enough {
+                break;
+            }
+            let trial = fit(degree)?;
+            if trial.error() < GAIN_OF_A_DEGREE * best.error() {
+                best = trial;
+            }
+        }
+        Ok(best)
+    }
+
+    /// The fit of the same degree with the directions free too.
+    pub fn refined(self, table: &Table) -> Result<Self> {
+        let projection = self.projection.refine(table, &self.family, MAX_STEPS)?;
+        Ok(Self { projection, ..self })
+    }
+
+    /// See [`Projection::error`].
+    pub fn error(&self) -> f64 {
+        self.projection.error
+    }
+
+    pub fn degree(&self) -> usize {
+        self.family.terms.degree()
+    }
+
+    pub fn directions(&self) -> ArrayView2<'_, f64> {
+        self.projection.directions.view()
+    }
+
+    /// The profile, in the units of f.
+    pub fn polynomial(&self, table: &Table) -> Result<Polynomial> {
+        Polynomial::try_from(Series {
+            degree: self.degree(),
+            region: self.family.region.clone(),
+            offset: table.offset,
+            scale: table.scale,
+            coefficients: self.projection.coefficients.to_vec(),
+            error: self.error().min(1.0),
+        })
+    }
+}

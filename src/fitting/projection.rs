@@ -1,0 +1,253 @@
+//! Variable projection: least squares over directions and profile together.
+//!
+//! For given directions the best profile is a linear fit. That leaves a problem in the directions
+//! alone, solved by Gauss-Newton steps with Kaufman's Jacobian.
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+
+use super::Table;
+use crate::error::Result;
+use crate::linalg::{self, LeastSquares};
+
+/// A step that still does not help after this many halvings is at a minimum, or at rounding.
+const MAX_HALVINGS: i32 = 8;
+
+/// A step that shortens the residual by less than this share is the last.
+const LEAST_GAIN: f64 = 1e-3;
+
+/// Profiles that are linear in their coefficients. Each row of `y` holds the coordinates A x of a point.
+pub(crate) trait Family {
+    /// Each basis function (a column) at each row of `y`.
+    fn design(&self, y: ArrayView2<f64>) -> Array2<f64>;
+
+    /// The gradient of the profile with these `coefficients` at each row of `y`.
+    fn slopes(&self, y: ArrayView2<f64>, coefficients: ArrayView1<f64>) -> Array2<f64>;
+
+    /// Whether only the span of the directions matters. If so they are kept orthonormal; if not, each
+    /// is kept at unit length and may turn toward the others.
+    fn depends_on_span_only(&self) -> bool;
+}
+
+/// The best profile of a family for some directions.
+pub(crate) struct Projection {
+    /// One a row, over the columns of the table's points.
+    pub directions: Array2<f64>,
+    /// For the table's scaled values.
+    pub coefficients: Array1<f64>,
+    /// The leave-one-out mean squared error, as a share of the variance. It is infinite if the fit
+    /// interpolates. After [`refine`](Self::refine) it allows for the directions being fitted too.
+    pub error: f64,
+    /// Weighted.
+    residuals: Array1<f64>,
+    solver: LeastSquares<f64>,
+}
+
+impl Projection {
+    /// Fits the profile alone.
+    pub fn new(table: &Table, family: &impl Family, directions: Array2<f64>) -> Result<Self> {
+        let design = family.design(table.coordinates(directions.view()).view())
+            * table.roots.view().insert_axis(Axis(1));
+        let solver = LeastSquares::new(design.view())?;
+        let values = &table.values * &table.roots;
+        let residuals = solver
+            .residual(values.view().insert_axis(Axis(1)))
+            .remove_axis(Axis(1));
+        Ok(Self {
+            directions,
+            coefficients: solver.solve_one(values.view()),
+            error: leave_one_out(table, &residuals, solver.leverages()),
+            residuals,
+            solver,
+        })
+    }
+
+    /// The weighted root mean square of the residuals, in the units of the table's scaled values.
+    pub fn misfit(&self) -> f64 {
+        linalg::norm(self.residuals.view())
+    }
+
+    /// Fits the directions too, in at most `steps` steps. The misfit never grows.
+    pub fn refine(mut self, table: &Table, family: &impl Family, steps: usize) -> Result<Self> {
+        if self.directions.is_empty() || self.freedom(family) == 0 {
+            return Ok(self);
+        }
+        for _ in 0..steps {
+            let (step, leverages) = self.gauss_newton_step(table, family)?;
+            let before = self.misfit();
+            for halvings in 0..=MAX_HALVINGS {
+                let moved = &self.directions + &step * 0.5_f64.powi(halvings);
+                let trial = Self::new(table, family, normalised(moved, family)?)?;
+                if trial.misfit() < before {
+                    self = trial;
+                    break;
+                }
+                // Halving cannot help once the residual is rounding.
+                if before < f64::EPSILON * (table.len() as f64).sqrt() {
+                    break;
+                }
+            }
+            self.error = leave_one_out(table, &self.residuals, leverages);
+            if self.misfit() >= (1.0 - LEAST_GAIN) * before {
+                break;
+            }
+        }
+        Ok(self)
+    }
+
+    /// The number of ways in which each direction can turn and change the fit.
+    fn freedom(&self, family: &impl Family) -> usize {
+        let (count, inputs) = self.directions.dim();
+        inputs
+            - if family.depends_on_span_only() {
+                count
+            } else {
+                1
+            }
+    }
+
+    /// The change of the directions, and the leverages of the linearised fit of all the unknowns.
+    fn gauss_newton_step(
+        &self,
+        table: &Table,
+        family: &impl Family,
+    ) -> Result<(Array2<f64>, Array1<f64>)> {
+        let (count, freedom) = (self.directions.nrows(), self.freedom(family));
+        let y = table.coordinates(self.directions.view());
+        let slopes = family.slopes(y.view(), self.coefficients.view())
+            * table.roots.view().insert_axis(Axis(1));
+        // Moves that the profile could absorb are left out, or the Jacobian would be singular.
+        let moves: Vec<Array2<f64>> = if family.depends_on_span_only() {
+            vec![complement(self.directions.view())]
+        } else {
+            self.directions
+                .axis_chunks_iter(Axis(0), 1)
+                .map(complement)
+                .collect()
+        };
+        let mut jacobian = Array2::zeros((table.len(), count * freedom));
+        let blocks = jacobian.axis_chunks_iter_mut(Axis(1), freedom);
+        for ((mut block, slopes), moves) in blocks.zip(slopes.columns()).zip(moves.iter().cycle()) {
+            block.assign(&(table.coordinates(moves.view()) * slopes.insert_axis(Axis(1))));
+        }
+        let solver = LeastSquares::new(self.solver.residual(jacobian.view()).view())?;
+        let amounts = solver.solve_one(self.residuals.view());
+
+        let mut step = Array2::zeros(self.directions.dim());
+        let rows = step
+            .rows_mut()
+            .into_iter()
+            .zip(amounts.exact_chunks(freedom));
+        for ((mut row, amounts), moves) in rows.zip(moves.iter().cycle()) {
+            row.assign(&linalg::apply(moves.t(), amounts));
+        }
+        Ok((step, self.solver.leverages() + solver.leverages()))
+    }
+}
+
+fn leave_one_out(table: &Table, residuals: &Array1<f64>, leverages: Array1<f64>) -> f64 {
+    let room = 1.0 - leverages;
+    // With less room than rounding leaves, a residual says nothing.
+    if room
+        .iter()
+        .any(|&room| room < f64::EPSILON * 4.0 * table.len() as f64)
+    {
+        return f64::INFINITY;
+    }
+    table.share((residuals / room).pow2().sum())
+}
+
+/// The nearest orthonormal rows, or unit rows, as the family needs.
+fn normalised(rows: Array2<f64>, family: &impl Family) -> Result<Array2<f64>> {
+    if family.depends_on_span_only() {
+        let svd = linalg::svd(rows.view())?;
+        return Ok(linalg::product(svd.left.view(), svd.right.t()));
+    }
+    let lengths = rows.map_axis(Axis(1), linalg::norm);
+    Ok(rows / lengths.insert_axis(Axis(1)))
+}
+
+/// Orthonormal rows that are orthogonal to the orthonormal `rows`, by Householder reflections.
+fn complement(rows: ArrayView2<f64>) -> Array2<f64> {
+    let mut basis = Array2::eye(rows.ncols());
+    for row in rows.rows() {
+        let mut normal = basis.dot(&row);
+        normal[0] += 1.0_f64.copysign(normal[0]);
+        let shadow = linalg::apply(basis.t(), normal.view()) * (2.0 / normal.dot(&normal));
+        for (mut row, &entry) in basis.rows_mut().into_iter().zip(&normal) {
+            row.scaled_add(-entry, &shadow);
+        }
+        basis = basis.slice_move(s![1.., ..]);
+    }
+    basis
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::Terms;
+    use crate::random::{gaussian_matrix, stream};
+
+    /// A sum of polynomials of one coordinate each.
+    struct Additive(Terms);
+
+    impl Family for Additive {
+        fn design(&self, y: ArrayView2<f64>) -> Array2<f64> {
+            let blocks: Vec<_> = y
+                .axis_chunks_iter(Axis(1), 1)
+                .map(|y| self.0.design(y))
+                .collect();
+            let blocks: Vec<_> = blocks.iter().map(|block| block.view()).collect();
+            ndarray::concatenate(Axis(1), &blocks).unwrap()
+        }
+
+        fn slopes(&self, y: ArrayView2<f64>, coefficients: ArrayView1<f64>) -> Array2<f64> {
+            let mut slopes = Array2::zeros(y.dim());
+            for (j, own) in coefficients.to_vec().chunks(self.0.len()).enumerate() {
+                let column = s![.., j..=j];
+                slopes
+                    .slice_mut(column)
+                    .assign(&self.0.slopes(y.slice(column), own));
+            }
+            slopes
+        }
+
+        fn depends_on_span_only(&self) -> bool {
+            false
+        }
+    }
+
+    #[test]
+    fn skew_ridges_converge_to_rounding() {
+        let (rng, family) = (&mut stream(1, "test", 0), Additive(Terms::new(1, 20)));
+        let truth = normalised(gaussian_matrix((6, 6), rng), &family).unwrap();
+        let points =
+            Array2::from_shape_fn((500, 6), |_| rand::RngExt::random_range(rng, -0.5..0.5));
+        let y: Array2<f64> = points.dot(&truth.t());
+        let values = (y * 2.0 + 0.4).sin().sum_axis(Axis(1));
+        let table = Table::new(points, values.view(), None);
+        let start =
+            normalised(&truth + gaussian_matrix::<f64>((6, 6), rng) * 1e-3, &family).unwrap();
+        let fit = Projection::new(&table, &family, start).unwrap();
+        let fit = fit.refine(&table, &family, 8).unwrap();
+        assert!(linalg::norm((fit.directions - truth).view()) < 1e-12);
+    }
+
+    #[test]
+    fn the_error_is_that_of_refitting_without_each_row() {
+        let (rng, family) = (&mut stream(2, "test", 0), Additive(Terms::new(1, 3)));
+        let points = gaussian_matrix::<f64>((12, 1), rng);
+        let table = Table::new(points.clone(), points.column(0).exp().view(), None);
+        let design = family.design(points.view());
+        let squares = (0..12).map(|out| {
+            let kept: Vec<usize> = (0..12).filter(|&row| row != out).collect();
+            let solver = LeastSquares::new(design.select(Axis(0), &kept).view()).unwrap();
+            let fit = solver.solve_one(table.values.select(Axis(0), &kept).view());
+            (design.row(out).dot(&fit) - table.values[out]).powi(2)
+        });
+        let expected = squares.sum::<f64>() / 12.0 / table.values.var(0.0);
+        let found = Projection::new(&table, &family, Array2::eye(1))
+            .unwrap()
+            .error;
+        assert!((found / expected - 1.0).abs() < 1e-8);
+    }
+}

@@ -1,0 +1,106 @@
+//! The coordinates on which a polynomial is trusted.
+
+use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut1};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Result, require, require_count, require_positive};
+
+/// Coordinates this little past the edge, as a share of the width, are on it: `f32` rounds that much.
+const EDGE: f64 = 1e-5;
+
+/// A box, with its corners cut off by a ball about its centre. Data rarely reach the corners, and a
+/// polynomial is at its wildest there.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct Region {
+    pub centre: Vec<f64>,
+    pub half_widths: Vec<f64>,
+    pub radius: f64,
+}
+
+impl Region {
+    pub fn rank(&self) -> usize {
+        self.centre.len()
+    }
+
+    pub fn validate(&self) -> Result<()> {
+        require_count("half widths", self.rank(), self.half_widths.len())?;
+        require_positive("the radius of the profile", self.radius)?;
+        self.centre
+            .iter()
+            .zip(&self.half_widths)
+            .try_for_each(|(centre, &half)| {
+                let holds =
+                    half.is_normal() && half > 0.0 && (centre.abs() + half).powi(2).is_finite();
+                let range = format_args!("{centre:e} +- {half:e}");
+                require(
+                    holds,
+                    "a range of the profile",
+                    range,
+                    "it must have a width, and a finite square",
+                )
+            })
+    }
+
+    pub fn contains(&self, y: ArrayView1<f64>) -> bool {
+        let offsets = || {
+            y.iter()
+                .zip(&self.centre)
+                .map(|(y, centre)| (y - centre).abs() / (1.0 + EDGE))
+        };
+        offsets()
+            .zip(&self.half_widths)
+            .all(|(offset, &half)| offset <= half)
+            && length(offsets()) <= self.radius
+    }
+
+    /// The rows of `y` on a scale where the box is `[-1, 1]`.
+    pub fn scaled(&self, y: ArrayView2<f64>) -> Array2<f64> {
+        (&y - &ArrayView1::from(&self.centre)) / ArrayView1::from(&self.half_widths)
+    }
+
+    /// As [`scaled`](Self::scaled), with each row first clamped to the box and then drawn into the ball.
+    pub fn retracted(&self, y: ArrayView2<f64>) -> Array2<f64> {
+        let mut scaled = Vec::with_capacity(y.len());
+        for y in y.rows() {
+            let shrink = self.shrink(y);
+            let offsets = self.clamped(y).zip(&self.half_widths);
+            scaled.extend(offsets.map(|(offset, half)| shrink * offset / half));
+        }
+        Array2::from_shape_vec(y.dim(), scaled).expect("the sizes agree")
+    }
+
+    /// Turns a gradient with respect to a [`retracted`](Self::retracted) row into one with respect to `y`.
+    pub fn pull_back(&self, y: ArrayView1<f64>, mut gradient: ArrayViewMut1<f64>) {
+        gradient /= &ArrayView1::from(&self.half_widths);
+        let shrink = self.shrink(y);
+        if shrink < 1.0 && !self.contains(y) {
+            let normal = || self.clamped(y).map(|offset| shrink * offset / self.radius);
+            let outward: f64 = normal()
+                .zip(&gradient)
+                .map(|(normal, slope)| normal * slope)
+                .sum();
+            for (slope, normal) in gradient.iter_mut().zip(normal()) {
+                *slope = shrink * (*slope - outward * normal);
+            }
+        }
+        for (j, slope) in gradient.iter_mut().enumerate() {
+            if (y[j] - self.centre[j]).abs() > self.half_widths[j] * (1.0 + EDGE) {
+                *slope = 0.0;
+            }
+        }
+    }
+
+    fn clamped<'a>(&'a self, y: ArrayView1<'a, f64>) -> impl Iterator<Item = f64> + 'a {
+        let ranges = self.centre.iter().zip(&self.half_widths).enumerate();
+        ranges.map(move |(j, (centre, &half))| (y[j] - centre).max(-half).min(half))
+    }
+
+    fn shrink(&self, y: ArrayView1<f64>) -> f64 {
+        (self.radius / length(self.clamped(y.view()))).min(1.0)
+    }
+}
+
+fn length(entries: impl Iterator<Item = f64>) -> f64 {
+    entries.map(|entry| entry * entry).sum::<f64>().sqrt()
+}

@@ -1,0 +1,173 @@
+//! Model files: exact, atomic, and refused when they are wrong.
+
+use proptest::prelude::*;
+use ridgefn::ndarray::{Array2, array};
+use ridgefn::problems::PlantedRidge;
+use ridgefn::{Model, Real};
+
+use super::{along, polynomial, uniform};
+use crate::assert_error;
+
+const FIXTURE: &str = include_str!("../../fixtures/model.json");
+
+fn fixture() -> Model<f64> {
+    Model::load(concat!(
+        env!("CARGO_MANIFEST_DIR"),
+        "/tests/fixtures/model.json"
+    ))
+    .unwrap()
+}
+
+#[test]
+fn the_fixture_predicts_what_its_formula_says() {
+    // Normalised, the point is (0.5, 1).
+    let (s, t) = ((0.3 + 0.8) / 1.4, (0.4 - 0.6) / 1.4);
+    let sum = 0.1 + 0.7 * s + 0.2 * (2.0 * s * s - 1.0) - 0.3 * t
+        + 0.05 * (2.0 * t * t - 1.0)
+        + 0.4 * s * t;
+    let value = fixture()
+        .predict(array![[3.0, 9.81, 100.0]].view())
+        .unwrap()[0];
+    assert!((value - (10.0 + 2.0 * sum)).abs() < 1e-13);
+    assert_eq!(fixture().to_json().unwrap(), FIXTURE.trim_end());
+}
+
+fn round_trips<T: Real>(scale: f64) {
+    let ridge = PlantedRidge::<T>::sparse(40, 2, 9, 1).unwrap();
+    let f = |x: ridgefn::ndarray::ArrayView1<T>| ridge.value(x) * T::of(scale);
+    let model = along(ridge.directions())
+        .fit(f, ridge.domain())
+        .unwrap()
+        .model;
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model.json");
+    model.save(&path).unwrap();
+    let loaded = Model::<T>::load(&path).unwrap();
+    assert_eq!(
+        (loaded.domain(), loaded.subspace(), polynomial(&loaded)),
+        (model.domain(), model.subspace(), polynomial(&model))
+    );
+    let points = uniform::<T>(ridge.domain(), 50);
+    assert_eq!(
+        loaded.predict(points.view()).unwrap(),
+        model.predict(points.view()).unwrap()
+    );
+    assert_eq!(
+        loaded.gradients(points.view()).unwrap(),
+        model.gradients(points.view()).unwrap()
+    );
+}
+
+#[test]
+fn models_come_back_bit_for_bit() {
+    round_trips::<f32>(1.0);
+    for scale in [1.0, 1e200, 1e-200] {
+        round_trips::<f64>(scale);
+    }
+}
+
+#[test]
+fn a_reader_never_sees_half_a_file() {
+    let folder = tempfile::tempdir().unwrap();
+    let (path, model) = (folder.path().join("model.json"), fixture());
+    model.save(&path).unwrap();
+    std::thread::scope(|scope| {
+        let writer = scope.spawn(|| (0..20).for_each(|_| model.save(&path).unwrap()));
+        while !writer.is_finished() {
+            Model::<f64>::load(&path).unwrap();
+        }
+    });
+    assert_error(
+        model.save(folder.path().join("missing/model.json")),
+        "cannot access",
+    );
+    assert_eq!(std::fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[test]
+fn wrong_files_are_named() {
+    for (from, to, message) in [
+        ("ridgefn-model", "other", "the format is \"other\""),
+        ("\"version\":1", "\"version\":2", "upgrade ridgefn"),
+        ("f64", "f32", "its own precision"),
+        ("\"degree\":2", "\"degree\":3", "expected 10 coefficients"),
+        (
+            "\"degree\":2",
+            "\"degree\":18446744073709551615",
+            "limit of 100",
+        ),
+        ("\"degree\":2", "\"degree\":100", "limit of 5000"),
+        ("[1.4,1.4]", "[1.4,0.0]", "must have a width"),
+        ("[1.4,1.4]", "[1.4]", "half widths"),
+        ("\"radius\":1.5", "\"radius\":-1", "radius"),
+        ("0.1,0.7", "1e308,1e308", "overflow"),
+        ("\"scale\":2.0", "\"scale\":1e999", "out of range"),
+        ("[0.6,0.8,", "[0.7,0.8,", "orthonormal"),
+        ("\"inputs\":[0,1]", "\"inputs\":[0,2]", "stay below 2"),
+        ("\"dim\":2,", "\"dim\":3,", "entries in each direction"),
+        (
+            "[2,2]",
+            "[4000000000,4000000000]",
+            "not a whole ridgefn model",
+        ),
+        ("[1.5,0.25]", "[1.5,-0.25]", "an eigenvalue is -0.25"),
+        ("\"count\":1", "\"count\":99999999999", "limit of 10000000"),
+        ("polynomial", "spline", "unknown variant"),
+    ] {
+        assert!(FIXTURE.contains(from), "{from}");
+        assert_error(
+            Model::<f64>::from_json(&FIXTURE.replacen(from, to, 1)),
+            message,
+        );
+    }
+    for length in 0..FIXTURE.trim_end().len() {
+        assert_error(
+            Model::<f64>::from_json(&FIXTURE[..length]),
+            "not a whole ridgefn model",
+        );
+    }
+    assert_error(Model::<f64>::from_json(&"[".repeat(100_000)), "not a whole");
+
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("model.json");
+    assert_error(Model::<f64>::load(&path), "cannot access");
+    std::fs::write(&path, [0x93, b'N', 0xff]).unwrap();
+    assert_error(Model::<f64>::load(&path), "not a whole ridgefn model");
+    std::fs::File::create(&path)
+        .unwrap()
+        .set_len(1 << 32)
+        .unwrap();
+    assert_error(Model::<f64>::load(&path), "is 4294967296, above the limit");
+}
+
+#[test]
+fn ridges_without_entries_cannot_claim_a_huge_count() {
+    let ridges =
+        r#""ridges":{"dim":2,"inputs":[],"weights":{"v":1,"dim":[4000000000000,0],"data":[]}}"#;
+    assert_error(
+        Model::<f64>::from_json(&FIXTURE.replace("\"ridges\":null", ridges)),
+        "a direction needs",
+    );
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(3000))]
+
+    #[test]
+    fn a_mutated_file_is_refused_or_predicts_finite_values(
+        place in 0..FIXTURE.len(),
+        removed in 0..3_usize,
+        inserted in "|[0-9]|[-,.\\[\\]{}\"]|e30[0-8]|e-3[0-2]0|null|[0-9]{12}",
+    ) {
+        let mut text = FIXTURE.to_owned();
+        text.replace_range(place..(place + removed).min(text.len()), &inserted);
+        if let Ok(model) = Model::<f64>::from_json(&text) {
+            let points = Array2::from_elem((2, model.domain().inputs()), 3.0);
+            if let Ok(values) = model.predict(points.view()) {
+                prop_assert!(values.iter().all(|value| value.is_finite()));
+                prop_assert!(model.gradients(points.view()).is_ok() && model.extrapolates(points.view()).is_ok());
+            }
+            prop_assert!(Model::<f64>::from_json(&model.to_json().unwrap()).is_ok());
+        }
+    }
+}
