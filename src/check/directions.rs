@@ -41,6 +41,7 @@ pub(crate) struct DirectionCheck<T: Real> {
     cx: Context,
     purpose: String,
     short_move: f64,
+    first_point: Option<Array1<T>>,
     /// The index and second value of each pair in the evidence; its points can be drawn again.
     measured: Vec<(usize, f64)>,
 }
@@ -63,8 +64,22 @@ impl<T: Real> DirectionCheck<T> {
                 .clamp(SHORT_MOVE, 1.0),
             cx,
             purpose: format!("check {round}"),
+            first_point: None,
             measured: Vec::new(),
         }
+    }
+
+    /// Puts the first pair at `first_point`, which must be as likely as any other to show a leak.
+    pub fn starting_at(self, first_point: Option<Array1<T>>) -> Self {
+        Self {
+            first_point,
+            ..self
+        }
+    }
+
+    /// Whether the first entry of the evidence is at the point given to `starting_at`.
+    pub fn has_chosen_start(&self) -> bool {
+        self.first_point.is_some() && self.measured.first().is_some_and(|&(index, _)| index == 0)
     }
 
     /// Measures until there is enough evidence, or no way to get it.
@@ -181,6 +196,9 @@ impl<T: Real> DirectionCheck<T> {
     }
 
     fn base(&self, index: usize) -> Array1<T> {
+        if let (0, Some(point)) = (index, &self.first_point) {
+            return point.clone();
+        }
         test_point(
             &self.cx,
             &self.subspace,

@@ -8,7 +8,7 @@ use super::Finding;
 use crate::function::Evaluator;
 use crate::real::Real;
 
-/// Noise is to blame for a failed check if it gives at least this part of the unexplained share.
+/// Noise is to blame for a failed check if it takes up this part of the tolerance by itself.
 const BLAME_OF_NOISE: f64 = 0.15;
 
 /// How far a fit can be trusted. Only [`Good`](Self::Good) is a pass.
@@ -155,11 +155,10 @@ fn judge<T: Real>(finding: Finding, rank: usize, f: &Evaluator<T>) -> Verdict {
         Finding {
             varies: true,
             passes: false,
-            share,
             noise_share,
             ..
         } => {
-            if noise_share >= BLAME_OF_NOISE * share {
+            if noise_share >= BLAME_OF_NOISE * f.context().tolerance {
                 Verdict::Noisy
             } else {
                 Verdict::Partial

@@ -59,7 +59,6 @@ struct Line {
     noise: f64,
     slope: f64,
     curvature: f64,
-    tied: bool,
     digits: i32,
 }
 
@@ -136,7 +135,7 @@ impl<T: Real> Calibration<T> {
         if (digit / 30.0..digit).contains(&first.noise) {
             self.digits = Some(first.digits);
             self.noise = digit / 12_f64.sqrt();
-        } else if let Some(second) = untied_line(f, other, 1, length)?.filter(|line| !line.tied) {
+        } else if let Some(second) = untied_line(f, other, 1, length)? {
             // Noise that is a thousand times smaller elsewhere was a kink or a jump on the first line.
             let was_a_kink = second.noise < 1e-3 * first.noise;
             self.noise = if was_a_kink {
@@ -229,17 +228,16 @@ fn untied_line<T: Real>(
     length: f64,
 ) -> Result<Option<Line>> {
     let longest = f.context().domain.longest_step();
-    let mut line = None;
     for growth in 0..3 {
         let length = (length * LINE_GROWTH.powi(growth)).min(longest);
-        line = fit_line(f, centre, 3 * index + growth as usize, length)?.or(line);
-        if line.as_ref().is_some_and(|line| !line.tied) {
-            break;
+        if let Some(line) = fit_line(f, centre, 3 * index + growth as usize, length)? {
+            return Ok(Some(line));
         }
     }
-    Ok(line)
+    Ok(None)
 }
 
+/// `None` if too many runs fail or too many values tie.
 fn fit_line<T: Real>(
     f: &mut Evaluator<T>,
     centre: &Array1<T>,
@@ -282,11 +280,14 @@ fn fit_line<T: Real>(
     let digits = values.iter().map(digits).max().unwrap_or(0) as i32;
     values.sort_by(f64::total_cmp);
     values.dedup();
+    if 3 * values.len() < 2 * samples.len() {
+        return Ok(None);
+    }
+    let noise = linalg::norm(residual.view()) / (freedom as f64).sqrt();
     Ok(Some(Line {
-        noise: linalg::norm(residual.view()) / (freedom as f64).sqrt(),
-        slope: coefficients[1].abs() / length,
+        noise,
+        slope: (coefficients[1].abs() - 8.0 * noise).max(0.0) / length,
         curvature: 2.0 * coefficients[2].abs() / length / length,
-        tied: 3 * values.len() < 2 * samples.len(),
         digits,
     }))
 }

@@ -3,6 +3,7 @@
 mod builder;
 mod driver;
 mod fit;
+mod learn;
 mod pointers;
 mod presets;
 mod profiled_presets;

@@ -4,7 +4,7 @@
 //! differences along `directions` vectors of signs, for `points * (directions + 1)` queries.
 
 use super::{Pipeline, PipelineBuilder};
-use crate::decoder::{BackProjection, Omp};
+use crate::decoder::{BackProjection, BasisPursuit};
 use crate::estimator::{LargestColumn, LargestRows, TruncatedSvd};
 use crate::real::Real;
 use crate::sampler::{Design, Points, Probes};
@@ -38,6 +38,6 @@ impl<T: Real> Pipeline<T> {
             Points::Standard(points),
             Probes::Signs(directions),
         ))
-        .decoder(Omp::default())
+        .decoder(BasisPursuit::default())
     }
 }

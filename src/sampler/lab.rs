@@ -51,6 +51,11 @@ impl<'a, 'f, T: Real> Lab<'a, 'f, T> {
         self.f
     }
 
+    /// The queries that the budget still allows.
+    pub fn remaining(&self) -> usize {
+        self.f.remaining()
+    }
+
     /// The oracle's [reach](DirectionalOracle::reach).
     pub fn reach(&mut self) -> Result<f64> {
         self.oracle.reach(self.f)
@@ -88,10 +93,14 @@ impl<'a, 'f, T: Real> Lab<'a, 'f, T> {
         self.sampled.systems.clear();
     }
 
-    /// What the pipeline's decoder and estimator make of the systems kept so far.
-    pub fn estimate(&mut self) -> Result<Subspace<T>> {
-        let derivatives = Derivatives::decode(&self.sampled.systems, self.decoder)?;
-        let subspace = self.estimator.estimate(&derivatives, self.f.context())?;
+    /// What the pipeline's decoder makes of the systems kept so far.
+    pub fn decode(&self) -> Result<Derivatives<T>> {
+        Derivatives::decode(&self.sampled.systems, self.decoder)
+    }
+
+    /// What the pipeline's estimator makes of `derivatives`.
+    pub fn estimate(&mut self, derivatives: &Derivatives<T>) -> Result<Subspace<T>> {
+        let subspace = self.estimator.estimate(derivatives, self.f.context())?;
         self.f.announce_rank(subspace.rank());
         Ok(subspace)
     }

@@ -1,9 +1,11 @@
 //! Where to look: base points and directions.
 
+mod adaptive;
 mod design;
 mod diagonal;
 mod lab;
 
+pub use adaptive::Adaptive;
 pub use design::{Design, Points, Probes};
 pub use diagonal::Diagonal;
 pub use lab::Lab;

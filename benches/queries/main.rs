@@ -1,0 +1,105 @@
+//! What `learn` costs and how often its verdict is wrong, with the profile off.
+//!
+//! `cargo bench --bench queries -- [SEEDS] [FIRST_SEED] [PART OF A NAME]`
+
+mod cases;
+
+use std::collections::BTreeMap;
+use std::ops::Range;
+
+use cases::{Family, SOLVABLE, TRAPS};
+use rayon::prelude::*;
+use ridgefn::{Context, Pipeline, Verdict};
+
+/// A run has solved its problem at this subspace error.
+const SOLVED: f64 = 1e-4;
+
+struct Run {
+    verdict: Verdict,
+    queries: usize,
+    batches: usize,
+    error: f64,
+    wrongly_good: bool,
+}
+
+fn runs((_, case): Family, budget: Option<usize>, seeds: Range<u64>) -> Vec<Run> {
+    let run = |seed| {
+        let case = case(seed);
+        let pipeline = Pipeline::learn()
+            .without_profile()
+            .budget(budget)
+            .seed(seed);
+        let fit = pipeline.fit(&case.f, &case.domain).unwrap();
+        let (verdict, error) = (fit.verdict(), case.error(&fit));
+        // The leak is at most the squared error, so most runs need no simulation.
+        let limit = 2.0 * Context::DEFAULT_TOLERANCE;
+        let wrongly_good =
+            verdict == Verdict::Good && error * error > limit && case.true_leak(&fit) > limit;
+        Run {
+            verdict,
+            queries: fit.queries.total(),
+            batches: fit.queries.batches,
+            error,
+            wrongly_good,
+        }
+    };
+    seeds.into_par_iter().map(run).collect()
+}
+
+fn quantile(runs: &[Run], share: f64, of: impl Fn(&Run) -> f64) -> f64 {
+    let mut values: Vec<f64> = runs.iter().map(of).collect();
+    values.sort_by(f64::total_cmp);
+    values[(share * values.len() as f64) as usize]
+}
+
+fn print_row(name: &str, runs: &[Run]) {
+    let mut verdicts = BTreeMap::new();
+    runs.iter()
+        .for_each(|run| *verdicts.entry(run.verdict.to_string()).or_insert(0) += 1);
+    let verdicts: Vec<String> = verdicts
+        .iter()
+        .map(|(verdict, count)| format!("{verdict} {count}"))
+        .collect();
+    println!(
+        "{name:<34} {:>7} {:>6} {:>7} {:>8.1e} {:>5.1}% {:>5}  {}",
+        quantile(runs, 0.5, |run| run.queries as f64),
+        quantile(runs, 0.95, |run| run.queries as f64),
+        quantile(runs, 0.5, |run| run.batches as f64),
+        quantile(runs, 0.5, |run| run.error),
+        100.0 * runs.iter().filter(|run| run.error < SOLVED).count() as f64 / runs.len() as f64,
+        runs.iter().filter(|run| run.wrongly_good).count(),
+        verdicts.join(", "),
+    );
+}
+
+fn main() {
+    let mut arguments = std::env::args()
+        .skip(1)
+        .filter(|argument| argument != "--bench");
+    let mut number = |default| {
+        arguments
+            .next()
+            .map_or(default, |text| text.parse().expect("a whole number"))
+    };
+    let (count, first) = (number(200), number(100_000));
+    let wanted = arguments.next().unwrap_or_default();
+
+    println!(
+        "{:<34} queries    95% batches    error solved wrong  verdicts",
+        "medians, unless marked"
+    );
+    let (mut wrong, mut total) = (0, 0);
+    let families = SOLVABLE
+        .into_iter()
+        .chain(TRAPS.map(|family| (family, None)));
+    for (family, budget) in families.filter(|((name, _), _)| name.contains(&wanted)) {
+        for budget in [None].into_iter().chain(budget.map(Some)) {
+            let runs = runs(family, budget, first..first + count);
+            let suffix = budget.map_or(String::new(), |budget| format!(", budget {budget}"));
+            print_row(&format!("{}{suffix}", family.0), &runs);
+            wrong += runs.iter().filter(|run| run.wrongly_good).count();
+            total += runs.len();
+        }
+    }
+    println!("\"good\" with a true leak above twice the tolerance: {wrong} of {total}");
+}

@@ -1,0 +1,33 @@
+//! The preset with no parameters.
+
+use super::{Pipeline, PipelineBuilder};
+use crate::decoder::BackProjection;
+use crate::estimator::TruncatedSvd;
+use crate::oracle::NoiseAwareDifference;
+use crate::real::Real;
+use crate::sampler::Adaptive;
+use crate::synthesizer::Restriction;
+
+/// A direction that matters on a tenth of the domain escapes this many points 3 times in 1000.
+const CHECK_POINTS: usize = 56;
+
+impl<T: Real> Pipeline<T> {
+    /// Learns f(x) = g(Ax) from as few queries as it can, with no rank, sparsity or step to choose.
+    /// It measures the noise, works around failed runs, and stops when fresh points confirm the
+    /// answer or the [`budget`](PipelineBuilder::budget) is spent.
+    pub fn learn() -> PipelineBuilder<T> {
+        Self::builder(Adaptive::default())
+            .oracle(NoiseAwareDifference)
+            .decoder(BackProjection::default())
+            .estimator(TruncatedSvd::automatic())
+            .synthesizer(Restriction)
+            .check_points(CHECK_POINTS)
+    }
+}
+
+impl<T: Real> PipelineBuilder<T> {
+    /// Finds the directions only, and spends nothing on a stand-alone profile.
+    pub fn without_profile(self) -> Self {
+        self.synthesizer(Restriction)
+    }
+}
