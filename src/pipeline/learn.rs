@@ -6,7 +6,7 @@ use crate::estimator::TruncatedSvd;
 use crate::oracle::NoiseAwareDifference;
 use crate::real::Real;
 use crate::sampler::Adaptive;
-use crate::synthesizer::Restriction;
+use crate::synthesizer::{PolynomialFit, Restriction};
 
 /// A direction that matters on a tenth of the domain escapes this many points 3 times in 1000.
 const CHECK_POINTS: usize = 56;
@@ -20,7 +20,7 @@ impl<T: Real> Pipeline<T> {
             .oracle(NoiseAwareDifference)
             .decoder(BackProjection::default())
             .estimator(TruncatedSvd::automatic())
-            .synthesizer(Restriction)
+            .synthesizer(PolynomialFit::default())
             .check_points(CHECK_POINTS)
     }
 }
