@@ -133,7 +133,7 @@ impl<T: Real> Sampler<T> for Diagonal {
         let system = lab.measure(Array2::from_elem((1, cx.dim()), T::of(place)), &phi)?;
         lab.keep(system);
         // Random points seldom reach the corners in which such a model is wrong.
-        if Self::misses(&lab.estimate()?, cx.tolerance) {
+        if Self::misses(&lab.estimate(&lab.decode()?)?, cx.tolerance) {
             lab.sampled.verdict = Some(Verdict::Partial);
         }
         Ok(())
