@@ -2,8 +2,6 @@
 //!
 //! With a number as its argument, it goes on to tabulate that many seeds of several sizes.
 
-use std::time::Instant;
-
 use ridgefn::problems::PlantedSum;
 use ridgefn::{Pipeline, Real, Verdict};
 
@@ -16,7 +14,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("true error  {direction_error:.1e} in the directions, {sup_error:.1e} in the values");
 
     if let Some(seeds) = std::env::args().nth(1) {
-        println!("\n| type | m | S | passed | direction error | sup error | queries | time |");
+        println!("\n| type | m | S | passed | direction error | sup error | queries |");
         for defect in [0.1, 1.0] {
             for ridges in [5, 10, 20] {
                 tabulate::<f64>(ridges, defect, seeds.parse()?)?;
@@ -36,31 +34,27 @@ fn tabulate<T: Real>(
     let (mut passed, mut runs) = (0, Vec::new());
     for seed in 0..seeds.get() {
         let network = PlantedSum::<T>::near_orthonormal(ridges, defect, seed)?;
-        let start = Instant::now();
         let pipeline = Pipeline::algorithm_5(ridges, 2 * ridges).seed(seed);
         let fit = pipeline.fit(|x| network.value(x), network.domain())?;
-        let milliseconds = 1e3 * start.elapsed().as_secs_f64();
         passed += u64::from(fit.rank() == ridges && fit.verdict() == Verdict::Good);
         runs.push([
             network.direction_error(fit.directions().view())?,
             network.sup_error(&fit.model)?,
             fit.queries.total() as f64,
-            milliseconds,
         ]);
     }
-    let [directions, sups, queries, times] = [0, 1, 2, 3].map(|column| {
+    let [directions, sups, queries] = [0, 1, 2].map(|column| {
         runs.sort_by(|a, b| a[column].total_cmp(&b[column]));
         (runs[runs.len() / 2][column], runs[runs.len() - 1][column])
     });
     println!(
-        "| {} | {ridges} | {defect} | {passed}/{seeds} | {:.0e}, {:.0e} | {:.0e}, {:.0e} | {} | {:.0} ms |",
+        "| {} | {ridges} | {defect} | {passed}/{seeds} | {:.0e}, {:.0e} | {:.0e}, {:.0e} | {} |",
         T::NAME,
         directions.0,
         directions.1,
         sups.0,
         sups.1,
-        queries.0,
-        times.0
+        queries.0
     );
     Ok(())
 }

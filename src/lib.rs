@@ -45,3 +45,7 @@ pub use real::Real;
 pub use sampler::Sampler;
 pub use stage::{Order, Plan, Stage};
 pub use synthesizer::RidgeSynthesizer;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/algorithms.md")]
+struct AlgorithmsGuide;

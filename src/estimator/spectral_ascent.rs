@@ -43,7 +43,7 @@ impl SpectralAscent {
             )
         } else {
             "no other matrix in the span of the Hessians is near rank one. \
-             f may have another number of ridges, or need a longer step for its noise"
+             f may have another number of ridges, nearly parallel ones, or noise that needs a longer step"
                 .into()
         };
         format!(

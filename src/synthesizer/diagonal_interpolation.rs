@@ -61,7 +61,8 @@ impl<T: Real> RidgeSynthesizer<T> for DiagonalInterpolation {
         let mut subspace = subspace.clone();
         if Diagonal::misses(&subspace, cx.tolerance) {
             subspace = subspace.with_remark(
-                "The direction has weights of both signs, so the diagonal misses part of the profile; use Algorithm 1.",
+                "The direction has weights of both signs, so the diagonal misses part of the profile. \
+                 If those of f have one sign, raise the resolution; if not, use Algorithm 1.",
             );
         }
         Model::new(cx.domain.clone(), subspace, Profile::Additive(profile))
