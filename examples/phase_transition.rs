@@ -51,7 +51,9 @@ fn active_coordinates(
         Parameter::new("points, m_X", points),
         Parameter::new("directions, m_Phi", directions),
         |points, directions| {
-            let oracle = ForwardDifference::with_step(EPSILON / (directions as f64).sqrt());
+            // Normalised coordinates run from -1 to 1, so they double a step in [0, 1].
+            let step = 2.0 * EPSILON / (directions as f64).sqrt();
+            let oracle = ForwardDifference::with_step(step);
             let design = Pipeline::active_coordinates(count, points, directions).oracle(oracle);
             Experiment::decoders(problem, design, &decoders)
         },

@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod check;
+pub mod conformance;
 mod context;
 mod data;
 pub mod decoder;

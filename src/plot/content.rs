@@ -17,6 +17,8 @@ pub(super) enum Mark {
     /// A dashed line that shows on any background.
     Reference(Vec<Point>),
     Dots(Vec<Point>),
+    /// Outlines that differ by name, so that curves which coincide both show.
+    Markers(Vec<Point>),
     Rings(Vec<Point>),
     Band(Vec<Interval>),
     Whiskers(Vec<Interval>),
@@ -35,6 +37,7 @@ impl Mark {
             Self::Line(points)
             | Self::Reference(points)
             | Self::Dots(points)
+            | Self::Markers(points)
             | Self::Rings(points) => points.clone(),
             Self::Band(intervals) | Self::Whiskers(intervals) => {
                 let ends = |&(x, low, high): &Interval| [(x, low), (x, high)];

@@ -21,6 +21,14 @@ const PALETTE: [RGBColor; 7] = [
     RGBColor(0, 0, 0),
 ];
 
+/// A square, a diamond and two triangles, in pixels from the point.
+const MARKERS: [&[(i32, i32)]; 4] = [
+    &[(-3, -3), (3, -3), (3, 3), (-3, 3)],
+    &[(0, -4), (4, 0), (0, 4), (-4, 0)],
+    &[(0, -4), (4, 3), (-4, 3)],
+    &[(0, 4), (4, -3), (-4, -3)],
+];
+
 /// In pixels.
 const STROKE: u32 = 2;
 const DOT: i32 = 3;
@@ -40,6 +48,7 @@ pub(super) fn shade(share: f64) -> RGBColor {
 #[derive(Clone, Copy)]
 pub(super) struct Pen {
     colour: RGBColor,
+    marker: &'static [(i32, i32)],
     /// Lines are dashed once the colours repeat.
     dashed: bool,
 }
@@ -48,6 +57,7 @@ impl Pen {
     pub fn new(index: usize) -> Self {
         Self {
             colour: PALETTE[index % PALETTE.len()],
+            marker: MARKERS[index % MARKERS.len()],
             dashed: index >= PALETTE.len(),
         }
     }
@@ -59,9 +69,15 @@ impl Pen {
             Mark::Line(_) => self.line(area, &ends),
             Mark::Reference(_) => reference(area, &ends),
             Mark::Dots(_) => area.draw(&Circle::new(middle, DOT, self.colour.filled())),
+            Mark::Markers(_) => self.mark(area, middle),
             Mark::Rings(_) => area.draw(&ring(middle)),
             _ => Ok(()),
         }
+    }
+
+    fn mark<C: CoordTranslate<From: Copy>>(self, area: &Area<C>, at: C::From) -> Drawn {
+        let outline = [self.marker, &self.marker[..1]].concat();
+        area.draw(&(EmptyElement::at(at) + PathElement::new(outline, self.colour)))
     }
 
     fn line<C: CoordTranslate<From: Copy>>(self, area: &Area<C>, path: &[C::From]) -> Drawn {
@@ -74,7 +90,11 @@ impl Pen {
 }
 
 fn reference<C: CoordTranslate<From: Copy>>(area: &Area<C>, path: &[C::From]) -> Drawn {
-    let pen = |colour, dashed| Pen { colour, dashed };
+    let pen = |colour, dashed| Pen {
+        colour,
+        dashed,
+        marker: &[],
+    };
     pen(WHITE, false).line(area, path)?;
     pen(BLACK, true).line(area, path)
 }
@@ -98,6 +118,8 @@ impl Canvas<'_, '_> {
             Mark::Line(points) => self.pieces(points, |piece| pen.line(area, piece)),
             Mark::Reference(points) => self.pieces(points, |piece| reference(area, piece)),
             Mark::Dots(points) => points.iter().try_for_each(|&at| self.dot(at, colour)),
+            Mark::Markers(points) => (points.iter().filter_map(|&at| self.place(at)))
+                .try_for_each(|at| pen.mark(area, at)),
             Mark::Rings(points) => (points.iter().filter_map(|&at| self.place(at)))
                 .try_for_each(|at| area.draw(&ring(at))),
             Mark::Shaded(dots) => {
@@ -146,7 +168,12 @@ impl Canvas<'_, '_> {
     }
 
     fn rectangle(&self, corners: [Point; 2], colour: RGBColor) -> Drawn {
-        let corners = corners.map(|corner| self.clamp(corner));
-        self.area.draw(&Rectangle::new(corners, colour.filled()))
+        let [a, b] = corners.map(|corner| self.area.map_coordinate(&self.clamp(corner)));
+        // A pixel more above and to the right, where the next cell covers it, leaves no seam.
+        let corners = [
+            (a.0.min(b.0), a.1.min(b.1) - 1),
+            (a.0.max(b.0) + 1, a.1.max(b.1)),
+        ];
+        (self.area.use_screen_coord()).draw(&Rectangle::new(corners, colour.filled()))
     }
 }

@@ -18,7 +18,8 @@ fn axis_of(parameter: &Parameter) -> Axis {
 }
 
 fn curve(plot: Plot, name: &str, points: Vec<Point>) -> Plot {
-    plot.line(name, points.clone()).dots(name, points)
+    plot.line(name, points.clone())
+        .mark(name, Mark::Markers(points))
 }
 
 /// `of` each of a contender's summaries, against the parameter.

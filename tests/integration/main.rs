@@ -1,6 +1,7 @@
 //! All integration tests, in one binary because linking is slow.
 
 mod cohen;
+mod conformance;
 mod decoders;
 mod models;
 mod pipeline;

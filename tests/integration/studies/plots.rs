@@ -47,12 +47,16 @@ fn shapes<const N: usize>(svg: &str, tag: &str, fill: &str, names: [&str; N]) ->
 fn curves_are_labelled_and_drawn_at_their_ticks() -> Result<()> {
     let steps = Parameter::new("h </text>\u{1b}", [1e-6, 1e-4, 1e-2]).logarithmic();
     let sweep = Study::new(2).sweep(steps, |step| constant(AWKWARD, step * 1e-20))?;
-    let svg = plot::errors(&sweep).to_svg();
+    let svg = plot::errors(&sweep).dots(AWKWARD, [(1e-4, 1e-24)]).to_svg();
     for label in [AWKWARD, "h </text>", "median error"] {
         place_of(&svg, label);
     }
     let dot = [place_of(&svg, "1e-4").0, place_of(&svg, "1e-24").1];
     assert!(shapes(&svg, "circle", "#0072B2", ["cx", "cy"]).contains(&dot));
+    assert!(
+        svg.contains(&format!(" {},{} ", dot[0], dot[1])),
+        "the curve passes through it"
+    );
     place_of(&plot::success_rates(&sweep).to_svg(), "success rate");
     Ok(())
 }
