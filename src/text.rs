@@ -13,16 +13,27 @@ pub(crate) fn plain(text: &str) -> String {
     )
 }
 
-/// [`plain`] text of at most `length` characters. The middle goes, since names tend to differ at
+/// [`plain`] text at most `width` columns wide. The middle goes, since names tend to differ at
 /// their ends.
 #[cfg(feature = "plot")]
-pub(crate) fn shortened(text: &str, length: usize) -> String {
-    let mut characters: Vec<char> = plain(text).chars().collect();
-    if characters.len() > length {
-        let kept = length.saturating_sub(1);
-        characters.splice(kept.div_ceil(2)..characters.len() - kept / 2, ['…']);
+pub(crate) fn shortened(text: &str, width: usize) -> String {
+    use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
+
+    let text = plain(text);
+    if text.width() <= width {
+        return text;
     }
-    characters.into_iter().collect()
+    let bytes_within = |characters: &mut dyn Iterator<Item = char>, mut room: usize| -> usize {
+        let fitting = characters.map_while(|c| {
+            room = room.checked_sub(c.width().unwrap_or(0))?;
+            Some(c.len_utf8())
+        });
+        fitting.sum()
+    };
+    let kept = width.saturating_sub(1);
+    let head = bytes_within(&mut text.chars(), kept.div_ceil(2));
+    let tail = bytes_within(&mut text[head..].chars().rev(), kept / 2);
+    format!("{}…{}", &text[..head], &text[text.len() - tail..])
 }
 
 /// A number rounded to so many `digits` and written briefly: 0.3, 250, 1e-8.

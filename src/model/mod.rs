@@ -147,7 +147,7 @@ impl<T: Real> Model<T> {
         Ok(coordinates)
     }
 
-    fn stand_alone(&self) -> Result<&dyn ProfileFunction> {
+    pub(crate) fn stand_alone(&self) -> Result<&dyn ProfileFunction> {
         let rule = "that needs f; use `predict_with`, or a synthesizer that fits a profile";
         self.profile
             .function()

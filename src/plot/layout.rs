@@ -2,6 +2,7 @@
 
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
+use unicode_width::UnicodeWidthStr;
 
 use super::Plot;
 use super::content::{Mark, Point};
@@ -88,12 +89,9 @@ impl<'a> Panel<'a> {
     pub fn draw(&self, area: &Area) -> Drawn {
         let (top, bottom) = (TITLE_HEIGHT, TITLE_HEIGHT + self.axes_height);
         let (middle, centre) = ((top + bottom) / 2, (self.left + WIDTH - self.right) / 2);
-        let room = 2 * centre.min(WIDTH - centre) - MARGIN;
-        let title = fitted(&self.plot.title, room * TEXT_SIZE / TITLE_SIZE);
-        area.draw_text(&title, &text(TITLE_SIZE, HPos::Center), (centre, top / 2))?;
+        draw_centred(area, &self.plot.title, TITLE_SIZE, (centre, top / 2))?;
         let below = (centre, self.legend_top() - MARGIN);
-        let label = fitted(&self.plot.x.label, room);
-        area.draw_text(&label, &text(TEXT_SIZE, HPos::Center), below)?;
+        draw_centred(area, &self.plot.x.label, TEXT_SIZE, below)?;
         self.draw_upright(area, &self.plot.y.label, (MARGIN + LINE_HEIGHT / 3, middle))?;
 
         let mut chart = ChartBuilder::on(area)
@@ -163,7 +161,7 @@ impl<'a> Panel<'a> {
     /// Each entry's name and upper left corner. They fill equal columns below the axes.
     fn legend(&self) -> Vec<(&'a str, (i32, i32))> {
         let names = || self.names.iter().copied().filter(|name| !name.is_empty());
-        let longest = names().map(|name| name.chars().count()).max().unwrap_or(0);
+        let longest = names().map(|name| name.width()).max().unwrap_or(0);
         let width = SWATCH_WIDTH + width_of(longest.min(NAME_LENGTH)) + MARGIN;
         let left = self.left.min(WIDTH - width);
         let (columns, top) = ((WIDTH - left) / width, self.legend_top() + MARGIN / 2);
@@ -188,6 +186,14 @@ impl<'a> Panel<'a> {
         }
         Ok(())
     }
+}
+
+/// A long label leaves the centre before it is shortened.
+fn draw_centred(area: &Area, label: &str, size: i32, (centre, level): (i32, i32)) -> Drawn {
+    let label = fitted(label, (WIDTH - MARGIN) * TEXT_SIZE / size);
+    let half = width_of(label.width()) * size / TEXT_SIZE / 2;
+    let at = (centre.max(half).min(WIDTH - half), level);
+    area.draw_text(&label, &text(size, HPos::Center), at)
 }
 
 fn width_of(characters: usize) -> i32 {

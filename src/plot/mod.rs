@@ -18,6 +18,7 @@
 
 mod content;
 mod figure;
+mod fits;
 mod layout;
 mod marks;
 mod scale;
@@ -25,4 +26,5 @@ mod studies;
 
 pub use content::Plot;
 pub use figure::Figure;
+pub use fits::{profiles, spectrum, summary, weights};
 pub use studies::{errors, heat_map, success_rates, transition_lines};

@@ -5,6 +5,7 @@
 use std::ops::Range;
 
 use plotters::coord::ranged1d::{KeyPointHint, NoDefaultFormatting, Ranged, ValueFormatter};
+use unicode_width::UnicodeWidthStr;
 
 use crate::text::{short_number, shortened};
 
@@ -118,7 +119,7 @@ impl<'a> Scale<'a> {
     }
 
     pub fn longest_label(&self) -> usize {
-        let lengths = self.ticks.iter().map(|(_, label)| label.chars().count());
+        let lengths = self.ticks.iter().map(|(_, label)| label.width());
         lengths.max().unwrap_or(0)
     }
 

@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use unicode_width::UnicodeWidthStr;
+
 use super::{Results, Summary};
 use crate::text::{plain, short_number};
 
@@ -22,13 +24,13 @@ impl<const N: usize> fmt::Display for Results<N> {
         });
         let lines: Vec<Vec<String>> = std::iter::once(header.collect()).chain(body).collect();
 
-        let width = |column: usize| lines.iter().map(|line| line[column].chars().count()).max();
+        let width = |column: usize| lines.iter().map(|line| line[column].width()).max();
         let widths: Vec<usize> = (0..lines[0].len()).filter_map(width).collect();
         for (row, line) in lines.iter().enumerate() {
             out.write_str(if row > 0 { "\n" } else { "" })?;
             for (column, (cell, width)) in line.iter().zip(&widths).enumerate() {
                 let gap = if column > 0 { "  " } else { "" };
-                let padding = " ".repeat(width - cell.chars().count());
+                let padding = " ".repeat(width - cell.width());
                 match column == N {
                     true => write!(out, "{gap}{cell}{padding}")?,
                     false => write!(out, "{gap}{padding}{cell}")?,

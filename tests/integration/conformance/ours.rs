@@ -79,5 +79,6 @@ fn synthesizers() {
         Restriction,
         DiagonalInterpolation::new(12),
         DualBasis::default(),
+        PolynomialFit::default(),
     );
 }

@@ -1,7 +1,11 @@
 use proptest::prelude::*;
-use ridgefn::Result;
+use ridgefn::decoder::Omp;
+use ridgefn::ndarray::{ArrayView1, Axis, array, s};
 use ridgefn::plot::{self, Figure, Plot};
+use ridgefn::sampler::Points;
 use ridgefn::study::{Parameter, Study};
+use ridgefn::synthesizer::PolynomialFit;
+use ridgefn::{Context, Domain, Fit, Pipeline, Result};
 
 use super::constant;
 use crate::{assert_error, seeded};
@@ -116,4 +120,98 @@ proptest! {
         let svg = if logarithmic { plot.log_x().log_y() } else { plot }.to_svg();
         prop_assert!(texts(&svg).iter().all(|text| (0..480).contains(&text.1) && (0..400).contains(&text.2)));
     }
+}
+
+/// exp(0.3 (x_0 - 2 x_9999)) and a little of 30 more inputs, among 10000 of which one is fixed.
+fn wide_fit() -> Result<(Fit<f64>, impl Fn(ArrayView1<f64>) -> f64)> {
+    let bounds = (0..10_000).map(|input| if input == 1 { (2.0, 2.0) } else { (-1.0, 1.0) });
+    let name = |input| {
+        if input == 9999 {
+            AWKWARD.to_owned()
+        } else {
+            format!("input {input}")
+        }
+    };
+    let domain = Domain::boxed(bounds)?.with_names((0..10_000).map(name))?;
+    let f = |x: ArrayView1<f64>| {
+        (0.3 * (x[0] - 2.0 * x[9999] + 0.1 * x.slice(s![100..130]).sum())).exp()
+    };
+    let pipeline = Pipeline::algorithm_2(1, 4, 400).decoder(Omp::default());
+    Ok((
+        pipeline
+            .synthesizer(PolynomialFit::default())
+            .fit(f, &domain)?,
+        f,
+    ))
+}
+
+#[test]
+fn the_plots_of_a_fit_in_10000_inputs_stay_small_and_true() -> Result<()> {
+    let (fit, f) = wide_fit()?;
+    let svg = plot::weights(&fit.model, 0)?.to_svg();
+    // (4 + 1 + 13 / 100) / (4 + 1 + 30 / 100) = 0.9679.
+    assert!(
+        texts(&svg)[0].0.ends_with("weights, 96.7% of |a|²"),
+        "{:?}",
+        texts(&svg)[0]
+    );
+    assert!(svg.len() < 20_000 && place_of(&svg, AWKWARD).1 + 14 <= place_of(&svg, "input 0").1);
+    let bars = shapes(&svg, "rect", "#0072B2", ["x", "width"]);
+    let [.., [left, shorter], [zero, longer]] = bars[..] else {
+        panic!("{bars:?}")
+    };
+    assert!(
+        (left + shorter - zero).abs() <= 1 && (longer - 2 * shorter).abs() <= 3,
+        "{bars:?}"
+    );
+
+    let svg = plot::spectrum(&fit).to_svg();
+    assert_eq!(
+        shapes(&svg, "circle", "#0072B2", ["cx"])[0],
+        [place_of(&svg, "1").0]
+    );
+
+    let cx = Context::new(fit.model.domain().clone(), 1);
+    let points = cx
+        .domain
+        .spread(Points::Uniform(20).draw::<f64>(&cx)?.view());
+    let mut values = points.map_axis(Axis(1), f);
+    values[3] = f64::NAN;
+    let summary = |directions| plot::summary(&fit.model, points.view(), values.view(), directions);
+    let svg = summary(&[0])?.to_svg();
+    let mut dots = shapes(&svg, "circle", "#0072B2", ["cx", "cy"]);
+    dots.pop().expect("the last is in the legend");
+    dots.sort();
+    // The sign rule makes x_9999 positive, so f falls along the direction, and down the page.
+    assert!(
+        dots.len() == 19 && dots.is_sorted_by_key(|dot| dot[1]),
+        "{dots:?}"
+    );
+    place_of(&svg, "profile");
+    assert_error(summary(&[0, 1]), "the direction is 1");
+    assert_error(summary(&[]), "one or two");
+    Ok(())
+}
+
+#[test]
+fn each_ridge_of_a_sum_gets_its_profile() -> Result<()> {
+    let f = |x: ArrayView1<f64>| 100.0 * x[0].exp() + 50.0 * (2.0 * x[1]).cos();
+    let fit = Pipeline::algorithm_5(2, 6).fit(f, &Domain::cube(2)?)?;
+    let plots = plot::profiles(&fit.model)?;
+    assert_eq!(plots.len(), 2);
+    let along_first = usize::from(fit.directions()[[1, 0]].abs() > 0.9);
+    // 100 e^t + 50 is 150 at t = 0.
+    let svg = plots[along_first].to_svg();
+    assert!(svg.contains(&format!(
+        " {},{} ",
+        place_of(&svg, "0").0,
+        place_of(&svg, "150").1
+    )));
+
+    let (points, values) = (array![[0.0, 0.5], [1.0, -1.0]], array![1.0, 2.0]);
+    let svg = plot::summary(&fit.model, points.view(), values.view(), &[0, 1])?.to_svg();
+    assert_eq!(svg.matches("<circle").count(), 2);
+    let restriction = Pipeline::algorithm_1(1, 8).fit(f, &Domain::cube(2)?)?;
+    assert_error(plot::profiles(&restriction.model), "a restriction of f");
+    Ok(())
 }

@@ -14,12 +14,12 @@ fn sweep(names: [&str; 2]) -> Result<Sweep> {
 fn the_table_is_aligned_and_names_cannot_break_it() -> Result<()> {
     let expected = "\
 step  contender  error < 1e-3  95% interval   error  queries   time  faults
-1e-8  ℓ1                  4/4  0.51 to 1.00  1.0e-8        7  2.0ms       0
+1e-8  疎ℓ1                4/4  0.51 to 1.00  1.0e-8        7  2.0ms       0
 1e-8  a  [2Jb             0/4  0.00 to 0.49       -        -      -       4
- 0.5  ℓ1                  0/4  0.00 to 0.49  5.0e-1        7  2.0ms       0
+ 0.5  疎ℓ1                0/4  0.00 to 0.49  5.0e-1        7  2.0ms       0
  0.5  a  [2Jb             0/4  0.00 to 0.49       -        -      -       4
 First fault of a  [2Jb: x is \"bad\", but no more";
-    assert_eq!(sweep(["ℓ1", "a\n\x1b[2Jb"])?.to_string(), expected);
+    assert_eq!(sweep(["疎ℓ1", "a\n\x1b[2Jb"])?.to_string(), expected);
     Ok(())
 }
 
