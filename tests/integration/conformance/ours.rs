@@ -25,6 +25,7 @@ fn samplers() {
         Design::new(Points::Sphere(2), Probes::Axes),
         Design::new(Points::Ball(2), Probes::Signs(10)),
         Diagonal::new(16),
+        Adaptive::default(),
     );
     let domain = Domain::boxed([(1.0, 3.0), (2.0, 2.0), (-5.0, 0.0)]).unwrap();
     let given = Design::new(Points::Given(array![[3.0, 2.0, -1.0]]), Probes::Axes);
