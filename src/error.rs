@@ -120,6 +120,11 @@ pub(crate) fn require_positive(name: &str, value: f64) -> Result<()> {
     require(holds, name, value, "it must be positive and finite")
 }
 
+pub(crate) fn require_share(name: &str, value: f64) -> Result<()> {
+    let rule = "it is a share, so it must be above 0 and below 1";
+    require(value > 0.0 && value < 1.0, name, value, rule)
+}
+
 /// `what` is a plural noun phrase, as in "expected 3 `what`, but found 2".
 pub(crate) fn require_count(what: &'static str, expected: usize, found: usize) -> Result<()> {
     if expected == found {

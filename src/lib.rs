@@ -26,6 +26,7 @@ mod stage;
 mod statistics;
 pub mod study;
 pub mod synthesizer;
+mod table;
 mod text;
 pub mod theory;
 
@@ -40,12 +41,13 @@ pub use function::{Function, Outcome, Parallel, Serial, WithGradient};
 pub use model::Model;
 pub use ndarray;
 pub use oracle::DirectionalOracle;
-pub use pipeline::{Fit, Pipeline, PipelineBuilder};
+pub use pipeline::{Bootstrap, Fit, Interval, Pipeline, PipelineBuilder};
 pub use rand;
 pub use real::Real;
 pub use sampler::Sampler;
 pub use stage::{Order, Plan, Stage};
 pub use synthesizer::RidgeSynthesizer;
+pub use table::{GradientTable, SampleTable, from_gradients, from_samples};
 
 #[cfg(doctest)]
 #[doc = include_str!("../docs/algorithms.md")]

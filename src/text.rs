@@ -5,6 +5,20 @@ use std::path::Path;
 
 use crate::error::{Error, Result};
 
+/// A list shows this many of its items.
+const LISTED: usize = 6;
+
+/// The first few of `items`, and how many more there are.
+pub(crate) fn list(items: impl ExactSizeIterator<Item = String>) -> String {
+    let more = items.len().saturating_sub(LISTED);
+    let listed = items.take(LISTED).collect::<Vec<_>>().join(", ");
+    if more > 0 {
+        format!("{listed} and {more} more")
+    } else {
+        listed
+    }
+}
+
 /// Blanks what could break a line, drive a terminal or spoil an XML file.
 pub(crate) fn plain(text: &str) -> String {
     text.replace(

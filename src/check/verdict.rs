@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::Finding;
+use super::{Evidence, Finding};
+use crate::context::Context;
 use crate::function::Evaluator;
 use crate::real::Real;
 
@@ -96,6 +97,8 @@ pub struct Check {
     pub model_error: Option<f64>,
     /// The fresh points that measured it.
     pub points: usize,
+    /// Whether the share was measured on the [`points`](Self::points) of a table, each held out in turn.
+    pub is_cross_validated: bool,
 }
 
 impl Check {
@@ -129,6 +132,52 @@ impl Check {
             pairs: directions.points,
             model_error: model.and_then(share),
             points: model.map_or(0, |finding| finding.points),
+            is_cross_validated: false,
+        }
+    }
+
+    /// From the held-out error at each row of a table, over the spread of its values or gradients.
+    pub(crate) fn cross_validated(
+        errors: Vec<f64>,
+        rank: usize,
+        of_model: bool,
+        cx: &Context,
+    ) -> Self {
+        let (rows, evidence) = (
+            errors.len(),
+            Evidence {
+                errors,
+                ..Evidence::default()
+            },
+        );
+        let share = (rank > 0).then(|| (evidence.shares(1.0).sum::<f64>() / rows as f64).min(1.0));
+        Self {
+            verdict: match evidence.is_within(cx.tolerance, 1.0) {
+                _ if rank == 0 => Verdict::NoVariation,
+                false => Verdict::Partial,
+                true if rows < cx.check_points => Verdict::Unconfirmed,
+                true => Verdict::Good,
+            },
+            tolerance: cx.tolerance,
+            leak: share.filter(|_| !of_model),
+            pairs: 0,
+            model_error: share.filter(|_| of_model),
+            points: rows,
+            is_cross_validated: true,
+        }
+    }
+
+    /// What the verdict means and what to do next.
+    pub fn advice(&self) -> &'static str {
+        match (self.is_cross_validated, self.verdict) {
+            (true, Verdict::Good) => "This holds for points like those of the table.",
+            (true, Verdict::Unconfirmed) => {
+                "The rows agree with the fit, but are too few to confirm it."
+            }
+            (true, Verdict::Partial) => {
+                "Accept a larger tolerance, or try more rows or a higher rank."
+            }
+            (_, verdict) => verdict.advice(),
         }
     }
 
@@ -190,13 +239,19 @@ impl fmt::Display for Check {
                 "checked"
             )?;
         }
-        if let Some(error) = self.model_error {
+        if self.is_cross_validated {
+            write!(
+                out,
+                "\n{:<12}{} rows, by cross-validation",
+                "checked", self.points
+            )?;
+        } else if let Some(error) = self.model_error {
             write!(
                 out,
                 "\n{:<12}the model at {} held-out points: {error:.1e}",
                 "checked", self.points
             )?;
         }
-        write!(out, "\n{:<12}{}", "advice", self.verdict.advice())
+        write!(out, "\n{:<12}{}", "advice", self.advice())
     }
 }

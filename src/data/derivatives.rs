@@ -1,6 +1,6 @@
 //! Measurements, and the derivatives decoded from them.
 
-use ndarray::{Array1, Array2, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 
 use crate::decoder::{Column, SparseDecoder, Stop, System};
 use crate::domain::Domain;
@@ -83,6 +83,20 @@ impl<T: Real> Derivatives<T> {
         })
     }
 
+    /// From exact gradients, one a row.
+    pub(crate) fn from_rows(gradients: ArrayView2<T>) -> Self {
+        let largest = gradients.fold_axis(Axis(0), T::zero(), |largest, value| {
+            largest.max(value.abs())
+        });
+        let rows = Vec::from_iter((0..largest.len()).filter(|&row| largest[row] > T::zero()));
+        Self {
+            values: gradients.t().select(Axis(0), &rows),
+            rows,
+            errors: Array1::zeros(gradients.nrows()),
+            stops: Vec::new(),
+        }
+    }
+
     /// The number of columns, m_X.
     pub fn count(&self) -> usize {
         self.values.ncols()
@@ -98,7 +112,7 @@ impl<T: Real> Derivatives<T> {
         self.values.view()
     }
 
-    /// Why the decoder stopped, for each column.
+    /// Why the decoder stopped, for each column that was decoded.
     pub fn stops(&self) -> &[Stop] {
         &self.stops
     }

@@ -12,8 +12,8 @@ pub(super) struct Span {
     first_input: usize,
     first_coordinate: usize,
     /// The centre and half the width, in the logarithm for a log scale.
-    centre: f64,
-    half: f64,
+    pub centre: f64,
+    pub half: f64,
 }
 
 impl Span {

@@ -136,6 +136,32 @@ impl Domain {
             .collect()
     }
 
+    pub(crate) fn has_log_scales(&self) -> bool {
+        self.free_spans().any(|span| span.run.log)
+    }
+
+    /// Refuses the point in this `row` of a table if a log scale cannot take it.
+    pub(crate) fn require_positive_on_log_scales<T: Real>(
+        &self,
+        point: ArrayView1<T>,
+        row: usize,
+    ) -> Result<()> {
+        let mut inputs = self
+            .free_spans()
+            .filter(|span| span.run.log)
+            .flat_map(Span::inputs);
+        inputs
+            .find(|&input| point[input] <= T::zero())
+            .map_or(Ok(()), |input| {
+                let name = format_args!("{} in row {row}", self.name(input));
+                Err(Error::invalid(
+                    name,
+                    point[input],
+                    "a log scale needs positive values",
+                ))
+            })
+    }
+
     fn coarsest_span<T: Real>(&self) -> &Span {
         self.free_spans()
             .max_by(|a, b| a.resolution::<T>().total_cmp(&b.resolution::<T>()))

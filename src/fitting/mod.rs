@@ -2,10 +2,16 @@
 
 mod polynomial;
 mod projection;
+mod resampling;
+mod ridge;
+mod sparse;
 mod spectrum;
 mod table;
 
 pub(crate) use polynomial::{Fitted, TotalDegree};
 pub(crate) use projection::{Family, Projection};
+pub(crate) use resampling::{Replicate, Resampler, draw_rows};
+pub(crate) use ridge::{RidgeSearch, fit_along};
+pub(crate) use sparse::Supported;
 pub(crate) use spectrum::{Spectrum, uniform_coordinates};
-pub(crate) use table::Table;
+pub(crate) use table::{Table, folds};

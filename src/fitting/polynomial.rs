@@ -1,6 +1,6 @@
 //! Polynomials of a total degree as a family, and the choice of that degree.
 
-use ndarray::{Array2, ArrayView1, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use super::{Family, Projection, Table};
 use crate::error::Result;
@@ -112,8 +112,25 @@ impl Fitted {
 
     /// The fit of the same degree with the directions free too.
     pub fn refined(self, table: &Table) -> Result<Self> {
-        let projection = self.projection.refine(table, &self.family, MAX_STEPS)?;
+        self.stepped(table, MAX_STEPS)
+    }
+
+    /// As [`refined`](Self::refined), for at most this many steps.
+    pub fn stepped(self, table: &Table, steps: usize) -> Result<Self> {
+        let projection = self.projection.refine(table, &self.family, steps)?;
         Ok(Self { projection, ..self })
+    }
+
+    /// The table's scaled values less the polynomial's.
+    pub fn residuals(&self, table: &Table) -> Array1<f64> {
+        &self.projection.residuals / &table.roots
+    }
+
+    /// The polynomial's gradient at each point, along the directions and in the table's scaled units.
+    pub fn slopes(&self, table: &Table) -> Array2<f64> {
+        let y = table.coordinates(self.directions());
+        self.family
+            .slopes(y.view(), self.projection.coefficients.view())
     }
 
     /// See [`Projection::error`].

@@ -38,7 +38,7 @@ pub(crate) struct Projection {
     /// interpolates. After [`refine`](Self::refine) it allows for the directions being fitted too.
     pub error: f64,
     /// Weighted.
-    residuals: Array1<f64>,
+    pub residuals: Array1<f64>,
     solver: LeastSquares<f64>,
 }
 

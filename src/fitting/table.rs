@@ -1,8 +1,16 @@
 //! The data of a weighted least-squares fit.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 
 use crate::linalg;
+
+/// Each fit in a cross-validation then has nine tenths of the rows.
+const FOLDS: usize = 10;
+
+/// For each fold of this many rows, those that are kept and those that are held out.
+pub(crate) fn folds(rows: usize) -> impl Iterator<Item = (Vec<usize>, Vec<usize>)> {
+    (0..FOLDS.min(rows)).map(move |fold| (0..rows).partition(|row| row % FOLDS != fold))
+}
 
 /// Points, and values of f brought into `[-1, 1]` so that no square of one overflows.
 #[derive(Clone, Debug)]
@@ -41,6 +49,32 @@ impl Table {
 
     pub fn len(&self) -> usize {
         self.values.len()
+    }
+
+    /// Some of the rows, in the same units.
+    pub fn rows(&self, rows: &[usize]) -> Self {
+        let roots = self.roots.select(Axis(0), rows);
+        Self {
+            points: self.points.select(Axis(0), rows),
+            values: self.values.select(Axis(0), rows),
+            roots: &roots / linalg::norm(roots.view()),
+            ..*self
+        }
+    }
+
+    /// Some of the inputs.
+    pub fn columns(&self, columns: &[usize]) -> Self {
+        Self {
+            points: self.points.select(Axis(1), columns),
+            values: self.values.clone(),
+            roots: self.roots.clone(),
+            ..*self
+        }
+    }
+
+    /// The points, less their mean.
+    pub fn centred_points(&self) -> Array2<f64> {
+        &self.points - linalg::apply(self.points.t(), self.roots.pow2().view())
     }
 
     /// A x for each point, where the rows of A are `directions`.

@@ -2,11 +2,18 @@
 
 /// Fills `values` with T_0(t), T_1(t), ... They lie in `[-1, 1]` if `t` does.
 pub(crate) fn values(t: f64, values: &mut [f64]) {
+    values_in_lanes([t], values.as_chunks_mut().0);
+}
+
+/// [`values`] for several `t` at once.
+#[inline]
+pub(crate) fn values_in_lanes<const N: usize>(t: [f64; N], values: &mut [[f64; N]]) {
     // T_(-1) = T_1 starts the recurrence.
-    let (mut before, mut current) = (t, 1.0);
+    let (mut before, mut current) = (t, [1.0; N]);
     for value in values {
         *value = current;
-        (before, current) = (current, 2.0 * t * current - before);
+        let next = std::array::from_fn(|lane| 2.0 * t[lane] * current[lane] - before[lane]);
+        (before, current) = (current, next);
     }
 }
 

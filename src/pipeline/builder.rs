@@ -10,7 +10,7 @@ use super::{Fit, Pipeline};
 use crate::context::Context;
 use crate::decoder::{Omp, SparseDecoder};
 use crate::domain::Domain;
-use crate::error::{Result, require, require_nonzero, require_size};
+use crate::error::{Result, require, require_nonzero, require_share, require_size};
 use crate::estimator::{SubspaceEstimator, TruncatedSvd};
 use crate::function::{IntoOutcome, Progress};
 use crate::oracle::{DirectionalOracle, ForwardDifference};
@@ -160,13 +160,7 @@ impl<T: Real> PipelineBuilder<T> {
             budget,
             ..
         } = self.0;
-        let rule = "it is a share, so it must be above 0 and below 1";
-        require(
-            tolerance > 0.0 && tolerance < 1.0,
-            "the tolerance",
-            tolerance,
-            rule,
-        )?;
+        require_share("the tolerance", tolerance)?;
         let rule = format_args!("it must be at least {LEAST_CHECK_POINTS}, or 0 for no check");
         require(
             !(1..LEAST_CHECK_POINTS).contains(&check_points),

@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView1;
 
-use super::{Fit, Pipeline};
+use super::{Fit, Pipeline, Source};
 use crate::check::{Check, DirectionCheck, Verdict, check_predictions};
 use crate::context::Context;
 use crate::data::{Derivatives, Measurements, Subspace};
@@ -11,6 +11,7 @@ use crate::error::{Result, require, require_count};
 use crate::function::{Evaluator, Function, IntoOutcome, Journal, Phase, Serial};
 use crate::real::Real;
 use crate::sampler::{Lab, Sampled};
+use crate::stage::{Order, Plan};
 use crate::synthesizer::{Restriction, RidgeSynthesizer};
 
 /// The rounds of the driver's own checks, out of the way of a sampler's.
@@ -88,6 +89,10 @@ impl<T: Real> Pipeline<T> {
             failures: f.failures().to_vec(),
             noise: f.calibration().map(|calibration| calibration.noise),
             seed: self.seed,
+            source: Source::Queries {
+                paid: check.samples,
+                has_random_gradients: self.has_random_gradients(),
+            },
         })
     }
 
@@ -119,6 +124,13 @@ impl<T: Real> Pipeline<T> {
             &Derivatives::decode(&measurements.systems, &*self.decoder)?,
             cx,
         )
+    }
+
+    /// Only a fixed design can say beforehand how many points it has.
+    fn has_random_gradients(&self) -> bool {
+        let mut plan = Plan::default();
+        self.sampler.describe(&mut plan);
+        plan.points.is_some() && self.oracle.order() == Order::Gradient
     }
 
     fn context(&self, domain: &Domain) -> Result<Context> {

@@ -4,15 +4,14 @@ use std::fmt;
 
 use ndarray::{Array2, ArrayView1};
 
+use super::Source;
 use crate::check::{Check, Verdict};
 use crate::data::{Derivatives, Subspace};
 use crate::decoder::Stop;
 use crate::function::{Failure, Queries};
 use crate::model::Model;
 use crate::real::Real;
-
-/// The report lists this many inputs and eigenvalues.
-const LISTED: usize = 6;
+use crate::text::list;
 
 /// What was learned, what it cost and how far it can be trusted. `Display` gives a short report.
 #[derive(Clone, Debug)]
@@ -32,6 +31,7 @@ pub struct Fit<T: Real> {
     pub noise: Option<f64>,
     /// The seed that reproduces it.
     pub seed: u64,
+    pub(crate) source: Source<T>,
 }
 
 impl<T: Real> Fit<T> {
@@ -50,7 +50,7 @@ impl<T: Real> Fit<T> {
         self.subspace().rank()
     }
 
-    /// See [`Model::directions`].
+    /// See [`Model::directions`]. In each row the entry of largest modulus is positive.
     pub fn directions(&self) -> Array2<T> {
         self.model.directions()
     }
@@ -59,16 +59,10 @@ impl<T: Real> Fit<T> {
     pub fn eigenvalues(&self) -> ArrayView1<'_, f64> {
         self.subspace().eigenvalues()
     }
-}
 
-/// The first few of `items`, and how many more there are.
-fn list(items: impl ExactSizeIterator<Item = String>) -> String {
-    let more = items.len().saturating_sub(LISTED);
-    let listed = items.take(LISTED).collect::<Vec<_>>().join(", ");
-    if more > 0 {
-        format!("{listed} and {more} more")
-    } else {
-        listed
+    /// See [`Model::ranked_inputs`].
+    pub fn activity_scores(&self) -> Vec<(String, f64)> {
+        self.model.ranked_inputs()
     }
 }
 
@@ -99,7 +93,9 @@ impl<T: Real> fmt::Display for Fit<T> {
                     .map(|value| format!("{value:.2e}")),
             ),
         )?;
-        line("queries", self.queries.to_string())?;
+        if !self.check.is_cross_validated {
+            line("queries", self.queries.to_string())?;
+        }
         if let Some(first) = self.failures.first() {
             line(
                 "failed runs",

@@ -1,10 +1,12 @@
 //! The five stages composed, and the one driver that runs them.
 
+mod bootstrap;
 mod builder;
 mod driver;
 mod fit;
 mod learn;
 mod pointers;
+mod population;
 mod presets;
 mod profiled_presets;
 
@@ -12,6 +14,8 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+pub(crate) use bootstrap::Source;
+pub use bootstrap::{Bootstrap, Interval};
 pub use builder::PipelineBuilder;
 pub use fit::Fit;
 

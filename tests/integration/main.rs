@@ -7,6 +7,7 @@ mod models;
 mod pipeline;
 mod studies;
 mod sums;
+mod tables;
 mod theory;
 
 /// Property tests are seeded, so that a failure repeats, and leave no files behind.

@@ -1,6 +1,6 @@
 //! The coordinates on which a polynomial is trusted.
 
-use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut1};
+use ndarray::{Array2, ArrayView1, ArrayView2, ArrayViewMut1, Axis};
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, require, require_count, require_positive};
@@ -19,6 +19,20 @@ pub(crate) struct Region {
 }
 
 impl Region {
+    /// The region that the rows of `y` fill, times `widening`. There is at least one.
+    pub fn around(y: ArrayView2<f64>, widening: f64) -> Self {
+        let low = y.fold_axis(Axis(0), f64::INFINITY, |low, &y| low.min(y));
+        let high = y.fold_axis(Axis(0), f64::NEG_INFINITY, |high, &y| high.max(y));
+        let centre = (&low + &high) / 2.0;
+        let widened = |reach: f64| (widening * reach).max(f64::EPSILON);
+        let lengths = (&y - &centre).map_axis(Axis(1), |offsets| length(offsets.iter().copied()));
+        Self {
+            half_widths: (high - &centre).mapv(widened).to_vec(),
+            radius: widened(lengths.fold(0.0, |longest, &length| length.max(longest))),
+            centre: centre.to_vec(),
+        }
+    }
+
     pub fn rank(&self) -> usize {
         self.centre.len()
     }

@@ -117,21 +117,18 @@ impl Terms {
         t: ArrayView2<f64>,
         mut visit: impl FnMut(usize, ArrayView2<f64>, &[Lanes], &[Lanes]),
     ) {
-        let mut values = vec![0.0; self.degree + 1];
-        let mut factors = vec![[0.0; LANES]; self.rank * values.len()];
+        let mut factors = vec![[0.0; LANES]; self.rank * (self.degree + 1)];
         let mut terms = vec![[1.0; LANES]; self.len()];
         for (index, block) in t.axis_chunks_iter(Axis(0), LANES).enumerate() {
             for (column, factors) in block
                 .columns()
                 .into_iter()
-                .zip(factors.chunks_mut(values.len()))
+                .zip(factors.chunks_mut(self.degree + 1))
             {
-                for (lane, &t) in column.iter().enumerate() {
-                    chebyshev::values(t, &mut values);
-                    for (factor, &value) in factors.iter_mut().zip(&values) {
-                        factor[lane] = value;
-                    }
-                }
+                chebyshev::values_in_lanes(
+                    lanes(|lane| column.get(lane).copied().unwrap_or(0.0)),
+                    factors,
+                );
             }
             for (place, &Product { parent, factor }) in self.products.iter().enumerate() {
                 let (parent, factor) = (terms[parent], factors[factor]);

@@ -1,6 +1,7 @@
 //! Stand-alone models: fitting, predicting and saving.
 
 mod fitting;
+mod learned;
 mod prediction;
 mod saving;
 
