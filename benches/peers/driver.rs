@@ -29,13 +29,22 @@ struct Job {
 }
 
 fn main() -> Result<()> {
-    let Some(job) = std::env::args().nth(1).filter(|argument| argument.starts_with('{')) else {
+    let Some(job) = std::env::args()
+        .nth(1)
+        .filter(|argument| argument.starts_with('{'))
+    else {
         println!("This is one side of a comparison; run benches/peers/run.");
         return Ok(());
     };
     let job: Job = serde_json::from_str(&job)?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    let seconds = pool.install(|| if job.precision == "float32" { decode::<f32>(&job) } else { decode::<f64>(&job) })?;
+    let seconds = pool.install(|| {
+        if job.precision == "float32" {
+            decode::<f32>(&job)
+        } else {
+            decode::<f64>(&job)
+        }
+    })?;
     println!("{}", serde_json::to_string(&seconds)?);
     Ok(())
 }
@@ -56,18 +65,34 @@ fn decode<T: Real>(job: &Job) -> Result<Option<f64>> {
     let y = read::<T>(&job.folder.join("y"), job.rows)?;
     let packed = Sensing::from_dense(entries.view())?;
     let (seconds, columns) = best_time(job.seconds, || {
-        let phi = if job.from_array { Sensing::from_dense(entries.view())? } else { packed.clone() };
+        let phi = if job.from_array {
+            Sensing::from_dense(entries.view())?
+        } else {
+            packed.clone()
+        };
         Ok(decoder.decode(&System::new(phi.with_kernel(kernel), y.clone())?)?)
     })?;
-    let x: Array1<f64> = columns.iter().flat_map(|column| column.to_dense(entries.ncols())).map(T::f64).collect();
+    let x: Array1<f64> = columns
+        .iter()
+        .flat_map(|column| column.to_dense(entries.ncols()))
+        .map(T::f64)
+        .collect();
     std::fs::write(job.folder.join("x"), bytemuck::cast_slice(&x.to_vec()))?;
     Ok(Some(seconds))
 }
 
 fn read<T: Real>(path: &Path, rows: usize) -> Result<Array2<T>> {
     let bytes = std::fs::read(path)?;
-    let values: Vec<_> = bytes.as_chunks().0.iter().map(|&bytes| T::of(f64::from_ne_bytes(bytes))).collect();
-    Ok(Array2::from_shape_vec((rows, values.len() / rows).f(), values)?)
+    let values: Vec<_> = bytes
+        .as_chunks()
+        .0
+        .iter()
+        .map(|&bytes| T::of(f64::from_ne_bytes(bytes)))
+        .collect();
+    Ok(Array2::from_shape_vec(
+        (rows, values.len() / rows).f(),
+        values,
+    )?)
 }
 
 /// Repeats `work` for about `seconds`, and returns its least processor time and its result.

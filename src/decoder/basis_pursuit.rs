@@ -91,8 +91,7 @@ const PINNED: f64 = 0.9;
 fn solve(path: &mut Homotopy, target: &Target) -> Answer {
     let mut tolerance = target.tolerance;
     if !target.stated || tolerance == target.rounding {
-        // Beyond half the rows, a sparse solution is seldom the least in l1.
-        let limit = path.fit.support.atoms.shape().0 / 2;
+        let limit = longest_guess(path.fit.support.atoms.shape());
         let stop = path.fit.run(target, limit);
         if stop == Stop::Converged
             || (stop == Stop::NoiseFloor && target.could_be_noise(path.fit.misfit))
@@ -107,6 +106,12 @@ fn solve(path: &mut Homotopy, target: &Target) -> Answer {
     // Aiming just inside the tolerance leaves room for the rounding of the final residual.
     let stop = path.follow(target, tolerance - target.rounding / 2.0);
     conclude(path, target, tolerance, stop)
+}
+
+/// With random columns, a support above about m / (2 ln(d / m)) is seldom the least in l1. Twice
+/// that leaves room for wrong picks.
+fn longest_guess((rows, columns): (usize, usize)) -> usize {
+    (rows as f64 / (columns as f64 / rows as f64).ln().max(2.0)) as usize
 }
 
 /// Seeks the dual vector of least length that matches the signs of the guess, pinning the atoms
@@ -171,11 +176,7 @@ fn matches_signs(path: &Homotopy) -> bool {
 /// Reads the solution off the end of the path, and checks its certificate.
 fn conclude(path: &mut Homotopy, target: &Target, tolerance: f64, mut stop: Stop) -> Answer {
     let (atoms, kernel) = (path.fit.support.atoms, path.fit.support.kernel);
-    let level = if path.level.is_finite() {
-        path.level
-    } else {
-        0.0
-    };
+    let level = path.level;
     if stop == Stop::Converged && level > 0.0 {
         kernel.add_scaled(&mut path.dual, level.recip(), &path.fit.residual);
         path.fit
@@ -190,25 +191,27 @@ fn conclude(path: &mut Homotopy, target: &Target, tolerance: f64, mut stop: Stop
             stop = Stop::Uncertified;
         }
     }
-    let mut answer_at = |level: f64| {
-        let indices = path.fit.support.indices();
-        let unshrunk = path.fit.x.iter().zip(path.slope.iter()).zip(&path.signs);
-        let x: Vec<_> = unshrunk
-            .map(|((x, slope), sign)| sign * (sign * (x - level * slope)).max(0.0))
-            .collect();
-        let residual = atoms.residual(&target.y, indices, &x, &mut path.fit.residual);
-        target.answer(atoms, indices, &x, residual, stop)
-    };
-    // Shrinking by a mere rounding error would only keep atoms that are about to leave.
-    if tolerance == target.rounding && stop == Stop::Converged {
-        let exact = answer_at(0.0);
-        if exact.residual <= tolerance {
-            return exact;
-        }
-    }
-    let mut answer = answer_at(level);
+    let support = &path.fit.support;
+    let shrunk: Vec<_> = path
+        .fit
+        .x
+        .iter()
+        .zip(path.slope.iter())
+        .map(|(x, slope)| x - level * slope)
+        .collect();
+    let residual = atoms.residual(
+        &target.y,
+        support.indices(),
+        &shrunk,
+        &mut path.fit.residual,
+    );
     if stop == Stop::Converged {
-        answer.stop = target.verdict(answer.residual, Stop::Stalled);
+        stop = target.verdict(residual, Stop::Stalled);
+    }
+    let answer = target.answer(atoms, support.indices(), &shrunk, residual, stop);
+    // An exact fit has no need of shrinkage, nor of the atoms that only shrinkage keeps.
+    if tolerance == target.rounding && stop == Stop::Converged && path.fit.prune(target) {
+        return path.fit.answer(target, stop);
     }
     answer
 }

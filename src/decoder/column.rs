@@ -30,6 +30,13 @@ pub enum Stop {
     OnePass,
 }
 
+impl Stop {
+    /// Whether y is explained, to the tolerance or to what looks like noise.
+    pub fn is_success(self) -> bool {
+        matches!(self, Self::Converged | Self::NoiseFloor)
+    }
+}
+
 impl fmt::Display for Stop {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(match self {

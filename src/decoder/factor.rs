@@ -37,6 +37,13 @@ impl Factor {
         &self.entries[span(index)]
     }
 
+    pub(super) fn row_length(&self, row: usize) -> f64 {
+        (row..self.size)
+            .map(|index| self.column(index)[row].powi(2))
+            .sum::<f64>()
+            .sqrt()
+    }
+
     /// Keeps the factor of the first `size` columns of A.
     pub(super) fn truncate(&mut self, size: usize) {
         self.size = size;

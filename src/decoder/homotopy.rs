@@ -8,51 +8,61 @@
 //! ```
 //!
 //! An atom enters when its inner product with y - A x reaches the level, and leaves when its
-//! coefficient reaches zero.
+//! coefficient reaches zero. Only a pool of atoms near that bound is watched at each event. Every
+//! few events a scan checks the others; if one is out of bounds, it joins the pool and the path is
+//! retraced to where it was not.
 
 use super::Stop;
-use super::omp::{ORTHOGONAL, Pursuit};
+use super::omp::{DRIFT, ORTHOGONAL, Pursuit};
+use super::pool::Pool;
 use super::support::delete;
-use super::target::{FEW_ROUNDINGS, Target};
+use super::target::{Target, WORKING_ERROR};
 use crate::sensing::{Aligned, Atoms, Score};
 
+/// A level above every inner product, whose square is still finite.
+const START: f64 = 1e150;
 /// Events this close to the current level, relatively, happen at it.
 const TIE: f64 = 1e-11;
+/// A residual below this share of |y| is zero.
+const NOTHING: f64 = WORKING_ERROR / 4.0;
+/// An atom that adds less than this share of |y| to the fit is not needed. It is well above
+/// `NOTHING`, so that the residual that a leaving atom makes is never forgotten.
+const NEEDED: f64 = 64.0 * NOTHING;
 /// Paths take two or three events for each atom that the support can hold.
 const EVENTS_PER_ATOM: usize = 100;
 /// Updates are corrected after this many events, or once the residual has shrunk by this factor.
-const REFRESH_EVENTS: usize = 64;
+const REFRESH_EVENTS: usize = 128;
 const REFRESH_SHRINKAGE: f64 = 1e-2;
-/// A scan looks this many typical gaps between events ahead, so that it seldom finds none.
-const LOOKAHEAD: f64 = 4.0;
-/// Scoring one column exactly costs about as much as screening this many.
-const SCREENED_PER_EXACT: usize = 32;
+/// A pool lasts about one event for this many of its atoms before it misses one.
+const ATOMS_PER_EVENT: usize = 4;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Change {
-    Enter { dot: f64 },
-    Leave { position: usize },
+    Enter,
+    Leave,
     End,
 }
 
 #[derive(Clone, Copy)]
 struct Event {
+    change: Change,
     level: f64,
     index: usize,
-    change: Change,
+    sign: f64,
 }
 
 pub(super) struct Homotopy<'a> {
+    atoms: &'a dyn Atoms,
     pub(super) fit: Pursuit<'a>,
     pub(super) signs: Vec<f64>,
     pub(super) slope: Aligned<f64>,
     pub(super) dual: Aligned<f64>,
     pub(super) level: f64,
-    /// The typical fall of the level's logarithm between entries.
-    gap: f64,
-    /// Atoms that the support refused. They lie in its span until one leaves.
-    barred: Vec<usize>,
-    violators: Vec<usize>,
+    pool: Pool,
+    /// What would undo each event since the last scan that found all atoms in bounds.
+    retreat: Vec<Event>,
+    /// The events since the last refresh, and the longest residual among them.
+    staleness: (usize, f64),
     lost: Aligned<f64>,
     vector: Aligned<f64>,
 }
@@ -60,14 +70,15 @@ pub(super) struct Homotopy<'a> {
 impl<'a> Homotopy<'a> {
     pub(super) fn new(atoms: &'a dyn Atoms) -> Self {
         Self {
+            atoms,
             fit: Pursuit::new(atoms),
             signs: Vec::new(),
             slope: Aligned::default(),
             dual: atoms.zeros(),
-            level: 0.0,
-            gap: 0.0,
-            barred: Vec::new(),
-            violators: Vec::new(),
+            level: START,
+            pool: Pool::default(),
+            retreat: Vec::new(),
+            staleness: (0, 0.0),
             lost: Aligned::default(),
             vector: atoms.zeros(),
         }
@@ -76,218 +87,257 @@ impl<'a> Homotopy<'a> {
     /// Follows the path until the residual's length is `tolerance`, or the level is zero.
     pub(super) fn follow(&mut self, target: &Target, tolerance: f64) -> Stop {
         self.restart(target);
+        let (rows, columns) = self.atoms.shape();
         let capacity = self.fit.support.capacity();
-        let (rows, columns) = self.fit.support.atoms.shape();
-        let mut refreshed = (0, target.length);
-        for step in 0..EVENTS_PER_ATOM * (capacity + 1) {
-            if step >= refreshed.0 + REFRESH_EVENTS
-                || self.fit.misfit < REFRESH_SHRINKAGE * refreshed.1
-            {
-                self.refresh(target);
-                refreshed = (step, self.fit.misfit);
-            }
-            refreshed.1 = refreshed.1.max(self.fit.misfit);
+        let mut unscanned = 0;
+        for _ in 0..EVENTS_PER_ATOM * (capacity + 1) {
             let event = self.next_event(target, tolerance);
-            self.level = event.level;
-            match event.change {
-                Change::Enter { .. }
-                    if self.signs.len() == capacity && capacity < rows.min(columns) =>
-                {
-                    return Stop::SparsityLimit;
+            // The end, and the events just before it, are decided by the last digits.
+            let delicate =
+                event.level * self.atoms.kernel().norm(&self.dual) < DRIFT * target.length;
+            if (delicate || event.change == Change::End) && self.staleness.0 > 0 {
+                self.refresh(target);
+                continue;
+            }
+            if event.change == Change::Enter
+                && self.signs.len() == capacity
+                && capacity < rows.min(columns)
+            {
+                return Stop::SparsityLimit;
+            }
+            unscanned += 1;
+            let level = std::mem::replace(&mut self.level, event.level);
+            let change = self.apply(target, event);
+            self.retreat.push(Event {
+                change,
+                level,
+                ..event
+            });
+            if event.change == Change::End || unscanned >= self.pool_size() / ATOMS_PER_EVENT {
+                unscanned = 0;
+                if self.scan(target) && event.change == Change::End {
+                    return if self.fit.misfit <= tolerance {
+                        Stop::Converged
+                    } else {
+                        Stop::Inconsistent
+                    };
                 }
-                Change::Enter { dot } => self.enter(event.index, dot),
-                Change::Leave { position } => self.leave(position),
-                Change::End if refreshed.0 < step => refreshed.1 = f64::INFINITY,
-                Change::End if self.fit.misfit <= tolerance => return Stop::Converged,
-                Change::End => return Stop::Inconsistent,
             }
         }
         Stop::IterationLimit
     }
 
+    /// This many balance the cost of watching the pool against that of the scans.
+    fn pool_size(&self) -> usize {
+        (self.atoms.shape().1.isqrt() / 2).max(2 * ATOMS_PER_EVENT)
+    }
+
     fn restart(&mut self, target: &Target) {
         self.fit.restart(target);
         self.signs.clear();
-        self.barred.clear();
         self.slope.resize(0);
         self.dual.fill(0.0);
-        self.level = f64::INFINITY;
-        self.gap = 1.0 / LOOKAHEAD;
+        self.level = START;
+        self.pool.clear();
+        self.staleness = (0, target.length);
+        self.scan(target);
     }
 
-    fn refresh(&mut self, target: &Target) {
-        self.fit.refit();
+    /// Refills the pool with the atoms nearest the bound, and returns whether all were inside it.
+    fn scan(&mut self, target: &Target) -> bool {
+        // At level zero, the residual no longer shows whether the dual is within its bounds.
+        self.scan_mixture(target, 1.0, self.level)
+            && (self.level > 0.0 || self.scan_mixture(target, 0.0, 1.0))
+    }
+
+    fn scan_mixture(&mut self, target: &Target, of_residual: f64, of_dual: f64) -> bool {
+        let kernel = self.atoms.kernel();
+        self.vector.fill(0.0);
+        kernel.add_scaled(&mut self.vector, of_residual, &self.fit.residual);
+        kernel.add_scaled(&mut self.vector, of_dual, &self.dual);
         self.fit
-            .support
-            .interpolate(&self.signs, &mut self.slope, &mut self.dual);
-        // Divided by a small level, a residual of pure rounding would swamp the dual.
-        if self.fit.misfit <= FEW_ROUNDINGS * f64::EPSILON * target.length {
-            self.fit.residual.fill(0.0);
-            self.fit.misfit = 0.0;
+            .search
+            .scan(&self.vector, Score::Raw, self.fit.support.indices());
+        let size = self.pool_size();
+        let mut watched = std::mem::take(&mut self.pool.indices);
+        let nearest = self.fit.search.shortlist(size, of_dual);
+        self.pool.indices.extend(nearest);
+        self.pool
+            .measure(self.atoms, 0, &self.fit.residual, &self.dual);
+        let missed = |(index, residual, dual)| {
+            self.is_outside(index, residual, dual) && !watched.contains(&index)
+        };
+        if !self.pool.iter().any(missed) {
+            self.retreat.clear();
+            return true;
+        }
+        // The pool only grows until a scan passes, so no stretch is retraced for ever.
+        let first = self.pool.indices.len();
+        watched.retain(|index| self.pool.indices.binary_search(index).is_err());
+        self.pool.indices.extend(watched);
+        self.pool
+            .measure(self.atoms, first, &self.fit.residual, &self.dual);
+        while self
+            .pool
+            .iter()
+            .any(|(index, residual, dual)| self.is_outside(index, residual, dual))
+            && let Some(event) = self.retreat.pop()
+        {
+            self.apply(target, event);
+            self.level = event.level;
+        }
+        false
+    }
+
+    fn is_outside(&self, index: usize, residual: f64, dual: f64) -> bool {
+        if self.is_correlated(index, residual) {
+            (residual + self.level * dual).abs() > (1.0 + TIE) * self.level
+        } else {
+            dual.abs() > 1.0 + TIE
         }
     }
 
-    fn next_event(&mut self, target: &Target, tolerance: f64) -> Event {
-        let support = &self.fit.support;
+    /// Whether an inner product with r_S is more than rounding. If not, the atom cannot enter.
+    fn is_correlated(&self, index: usize, residual: f64) -> bool {
+        residual.abs() > ORTHOGONAL * self.fit.misfit * self.atoms.length(index)
+    }
+
+    fn next_event(&self, target: &Target, tolerance: f64) -> Event {
         // r_S is orthogonal to the dual, so their squared lengths add.
         let spare = tolerance * tolerance - self.fit.misfit * self.fit.misfit;
         let end = if spare > 0.0 {
-            spare.sqrt() / support.kernel.norm(&self.dual)
+            spare.sqrt() / self.fit.support.kernel.norm(&self.dual)
         } else {
             0.0
         };
         let mut next = Event {
+            change: Change::End,
             level: end.min(self.level),
             index: 0,
-            change: Change::End,
+            sign: 0.0,
         };
-        for position in 0..self.signs.len() {
-            let sign = self.signs[position];
-            let (excess, rate) = (-sign * self.fit.x[position], -sign * self.slope[position]);
-            if (excess > 0.0) & (excess >= next.level * rate) {
-                let index = support.indices()[position];
-                if excess * support.atoms.length(index) > f64::EPSILON * target.length {
-                    self.consider(&mut next, excess, rate, index, Change::Leave { position });
-                }
+        let coefficients = self.fit.x.iter().zip(self.slope.iter()).zip(&self.signs);
+        for (position, ((x, slope), &sign)) in coefficients.enumerate() {
+            let (excess, rate) = (-sign * x, -sign * slope);
+            if excess > (next.level * rate).max(0.0) * (1.0 - TIE)
+                && self.is_needed(target, position)
+            {
+                let (level, index) = (
+                    self.level_of(excess, rate),
+                    self.fit.support.indices()[position],
+                );
+                next = next.or_earlier(Event {
+                    change: Change::Leave,
+                    level,
+                    index,
+                    sign,
+                });
             }
         }
-        if self.fit.misfit > 0.0 {
-            self.find_entry(&mut next);
+        for (index, residual, dual) in self.pool.iter() {
+            let sign = 1_f64.copysign(residual);
+            let (excess, rate) = (residual.abs(), 1.0 - sign * dual);
+            if excess > (next.level * rate).max(0.0) * (1.0 - TIE)
+                && self.is_correlated(index, residual)
+            {
+                let level = self.level_of(excess, rate);
+                next = next.or_earlier(Event {
+                    change: Change::Enter,
+                    level,
+                    index,
+                    sign,
+                });
+            }
         }
         next
     }
 
-    /// Puts an event at the level `excess / rate` in place of `next` if it comes first. Ties go to
-    /// the least index, which rules out cycles.
-    fn consider(&self, next: &mut Event, excess: f64, rate: f64, index: usize, change: Change) {
-        let overdue = rate <= 0.0 || excess >= (1.0 - TIE) * self.level * rate;
-        let level = if overdue { self.level } else { excess / rate };
-        if level > next.level || (level == next.level && index < next.index) {
-            *next = Event {
-                level,
-                index,
-                change,
-            };
-        }
-    }
-
-    /// Looks for an atom that enters before `next`. Inner products are linear in the level, so an
-    /// atom that is within bounds at a lower level is so all the way there, and one scan covers
-    /// the whole stretch.
-    fn find_entry(&mut self, next: &mut Event) {
-        let mut reach = LOOKAHEAD * self.gap;
-        loop {
-            let ahead = if self.level.is_finite() {
-                self.level * (-reach).exp()
-            } else {
-                0.0
-            };
-            if self.scan_at(ahead.max(next.level), next) {
-                break;
-            }
-            reach *= 2.0;
-        }
-        if let Change::Enter { .. } = next.change
-            && self.level.is_finite()
-        {
-            // A running mean, in which one long gap counts for little.
-            let gap = (self.level / next.level)
-                .ln()
-                .min(2.0 * LOOKAHEAD * self.gap);
-            self.gap = (self.gap + (gap - self.gap) / LOOKAHEAD).max(f64::EPSILON.sqrt());
-        }
-    }
-
-    /// Considers the atoms that are out of bounds at `level`. True if that settles `next`.
-    fn scan_at(&mut self, level: f64, next: &mut Event) -> bool {
-        let atoms = self.fit.support.atoms;
-        self.vector.copy_from_slice(&self.fit.residual);
+    /// Whether an atom adds more than rounding to the least-squares fit. If not, the sign of its
+    /// coefficient means nothing, and it cannot leave.
+    fn is_needed(&self, target: &Target, position: usize) -> bool {
         self.fit
             .support
-            .kernel
-            .add_scaled(&mut self.vector, level, &self.dual);
-        let search = &mut self.fit.search;
-        search.scan(&self.vector, Score::Raw, self.fit.support.indices());
-        let (bound, worst) = ((1.0 - TIE) * level, search.assured());
-        // Where many atoms are out of bounds, the worst of them gives a nearer level to scan.
-        if worst > level
-            && search.count(bound) > atoms.shape().1 / SCREENED_PER_EXACT + self.signs.len()
-        {
-            self.consider_violators(worst, next);
-            if next.level > level {
-                return false;
-            }
-        }
-        self.consider_violators(bound, next);
-        next.level >= level
+            .contributes(position, self.fit.x[position], NEEDED * target.length)
     }
 
-    fn consider_violators(&mut self, bound: f64, next: &mut Event) {
-        let atoms = self.fit.support.atoms;
-        let candidates = self.fit.search.candidates(&self.vector, bound);
-        self.violators.clear();
-        self.violators.extend(
-            candidates
-                .filter(|(_, dot)| dot.abs() >= bound)
-                .map(|(index, _)| index),
-        );
-        for &index in &self.violators {
-            let dot = atoms.dot(index, &self.fit.residual);
-            if dot.abs() > ORTHOGONAL * self.fit.misfit * atoms.length(index)
-                && !self.barred.contains(&index)
-            {
-                let rate = 1.0 - dot.signum() * atoms.dot(index, &self.dual);
-                self.consider(next, dot.abs(), rate, index, Change::Enter { dot });
-            }
-        }
+    /// The level at which `excess - level * rate` turns positive; now, if it already has.
+    fn level_of(&self, excess: f64, rate: f64) -> f64 {
+        let overdue = excess >= (1.0 - TIE) * self.level * rate;
+        if overdue { self.level } else { excess / rate }
     }
 
-    fn enter(&mut self, index: usize, dot: f64) {
+    /// Changes the support, and returns the change that would undo that.
+    fn apply(&mut self, target: &Target, event: Event) -> Change {
+        let undo = match event.change {
+            Change::Enter => self.enter(event.index, event.sign),
+            Change::Leave => self.leave(event.index),
+            Change::End => return Change::End,
+        };
+        self.staleness = (self.staleness.0 + 1, self.staleness.1.max(self.fit.misfit));
+        if self.signs.len() == self.atoms.shape().0 {
+            self.forget_residual();
+        }
+        let shrunk =
+            self.fit.misfit > 0.0 && self.fit.misfit < REFRESH_SHRINKAGE * self.staleness.1;
+        if shrunk || self.staleness.0 == REFRESH_EVENTS {
+            self.refresh(target);
+        }
+        undo
+    }
+
+    fn enter(&mut self, index: usize, sign: f64) -> Change {
+        self.pool.remove(index);
+        let dot = self.atoms.dot(index, &self.fit.residual);
         if !self.fit.push(index, dot) {
-            self.barred.push(index);
-            return;
+            return Change::End;
         }
-        let rise = self.extend_slope(dot.signum());
+        let rise = self.extend_slope(sign);
         let support = &self.fit.support;
         let newest = support.newest();
-        support
-            .atoms
+        self.atoms
             .combine(support.indices(), newest, &mut self.vector);
         self.move_along(-dot * newest[support.len() - 1], rise);
+        Change::Leave
     }
 
     /// Gives the newest atom the inner product `value` with the dual, by updating the slope alone.
     /// Returns how far the dual must move along the newest unit vector.
     pub(super) fn extend_slope(&mut self, value: f64) -> f64 {
         let support = &self.fit.support;
+        let (newest, size) = (support.newest(), support.len());
         self.signs.push(value);
-        self.slope.resize(support.len());
-        let rise = support
-            .newest()
-            .iter()
-            .zip(&self.signs)
-            .map(|(z, sign)| z * sign)
-            .sum();
-        support
-            .kernel
-            .add_scaled(&mut self.slope, rise, support.newest());
+        self.slope.resize(size);
+        let rise = ndarray::aview1(&newest[..size]).dot(&ndarray::aview1(&self.signs));
+        support.kernel.add_scaled(&mut self.slope, rise, newest);
         rise
     }
 
-    fn leave(&mut self, position: usize) {
-        self.fit
-            .support
-            .remove(position, &mut self.lost, &mut self.vector);
-        let kernel = self.fit.support.kernel;
+    fn leave(&mut self, index: usize) -> Change {
+        let support = &mut self.fit.support;
+        let Some(position) = support
+            .indices()
+            .iter()
+            .rposition(|&member| member == index)
+        else {
+            return Change::End;
+        };
+        support.remove(position, &mut self.lost, &mut self.vector);
         let [explained, rise] = [&mut self.fit.x, &mut self.slope].map(|x| {
             let share = x[position] / self.lost[position];
-            kernel.add_scaled(x, -share, &self.lost);
+            support.kernel.add_scaled(x, -share, &self.lost);
             delete(x, position);
             share
         });
         self.signs.remove(position);
-        self.barred.clear();
         self.move_along(explained, -rise);
+        self.pool.indices.push(index);
+        self.pool.measure(
+            self.atoms,
+            self.pool.indices.len() - 1,
+            &self.fit.residual,
+            &self.dual,
+        );
+        Change::Enter
     }
 
     /// Moves r_S and the dual along the unit vector that joined or left the span.
@@ -295,6 +345,39 @@ impl<'a> Homotopy<'a> {
         let kernel = self.fit.support.kernel;
         kernel.add_scaled(&mut self.fit.residual, residual_step, &self.vector);
         kernel.add_scaled(&mut self.dual, dual_step, &self.vector);
+        self.pool
+            .advance(self.atoms, &self.vector, residual_step, dual_step);
         self.fit.misfit = kernel.norm(&self.fit.residual);
+    }
+
+    /// Removes the errors that updates have left.
+    fn refresh(&mut self, target: &Target) {
+        self.fit.update_residual(target);
+        self.fit.refit();
+        self.fit
+            .support
+            .interpolate(&self.signs, &mut self.slope, &mut self.dual);
+        self.pool
+            .measure(self.atoms, 0, &self.fit.residual, &self.dual);
+        if self.fit.misfit <= NOTHING * target.length {
+            self.forget_residual();
+        }
+        self.staleness = (0, self.fit.misfit);
+    }
+
+    /// Divided by a small level, a residual of pure rounding would swamp the dual.
+    fn forget_residual(&mut self) {
+        self.fit.residual.fill(0.0);
+        self.fit.misfit = 0.0;
+        self.pool.forget_residual();
+    }
+}
+
+impl Event {
+    /// Ties go to the least index, which rules out cycles.
+    fn or_earlier(self, other: Self) -> Self {
+        let earlier =
+            other.level > self.level || (other.level == self.level && other.index < self.index);
+        if earlier { other } else { self }
     }
 }

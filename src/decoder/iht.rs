@@ -1,10 +1,14 @@
 //! Normalised iterative hard thresholding.
 
+use std::hint::select_unpredictable;
+
 use super::omp::Pursuit;
+use super::support::MAX_SUPPORT;
 use super::target::{Answer, Target, Tolerance, decode_each, tolerance_method};
 use super::{Column, SparseDecoder, Stop, System};
 use crate::error::{Result, require_nonzero};
 use crate::real::Real;
+use crate::sensing::kernel::{Simd, lanes, vectorised};
 use crate::sensing::{Aligned, Atoms, Score};
 use crate::stage::{Plan, Stage};
 
@@ -86,6 +90,8 @@ struct Entry {
     inverse_length: f64,
     value: f64,
     gradient: f64,
+    /// Whether it is among the largest after the step last ranked.
+    kept: bool,
 }
 
 impl Entry {
@@ -96,6 +102,27 @@ impl Entry {
             inverse_length,
             value: 0.0,
             gradient: dot * inverse_length,
+            kept: true,
+        }
+    }
+
+    /// What a step and thresholding do to the value. Choosing between bits takes no branch.
+    fn change(&self, step: f64) -> f64 {
+        let (moved, dropped) = (step * self.gradient, -self.value);
+        f64::from_bits(select_unpredictable(
+            self.kept,
+            moved.to_bits(),
+            dropped.to_bits(),
+        ))
+    }
+
+    /// The least gradient with which an outsider could overtake it, in this step or a shorter one.
+    fn defence(&self, step: f64) -> f64 {
+        let after = self.after(step);
+        if after * self.value < 0.0 {
+            0.0
+        } else {
+            after.abs() / step
         }
     }
 
@@ -114,6 +141,9 @@ struct Descent<'a> {
     indices: Vec<usize>,
     weights: Vec<f64>,
     image: Aligned<f64>,
+    keys: Aligned<f64>,
+    /// For each place in the support, the gradient that it takes to win it.
+    defences: Vec<f64>,
 }
 
 impl<'a> Descent<'a> {
@@ -127,36 +157,13 @@ impl<'a> Descent<'a> {
             indices: Vec::new(),
             weights: Vec::new(),
             image: atoms.zeros(),
+            keys: Aligned::default(),
+            defences: Vec::new(),
         }
     }
 
     fn run(&mut self, target: &Target, iterations: usize) -> Answer {
-        self.fit.restart(target);
-        self.entries.clear();
-        self.indices.clear();
-        let goal = if target.stated {
-            target.tolerance
-        } else {
-            target.rounding
-        };
-        let mut stop = Stop::IterationLimit;
-        if target.length > goal {
-            self.admit(0.0);
-            self.rank(1.0);
-            self.entries.truncate(self.sparsity);
-        }
-        for _ in 0..iterations {
-            let before = self.fit.misfit;
-            let stall = if before <= target.tolerance {
-                STALL_IN_NOISE
-            } else {
-                STALL
-            };
-            if before <= goal || !self.iterate() || self.fit.misfit > (1.0 - stall) * before {
-                stop = Stop::Stalled;
-                break;
-            }
-        }
+        let stop = self.descend(target, iterations);
         self.fit
             .fit_on(target, self.entries.iter().map(|entry| entry.index));
         let (rows, columns) = self.atoms.shape();
@@ -172,6 +179,35 @@ impl<'a> Descent<'a> {
         answer
     }
 
+    fn descend(&mut self, target: &Target, iterations: usize) -> Stop {
+        self.fit.restart(target);
+        self.entries.clear();
+        self.indices.clear();
+        if target.length <= target.goal() {
+            return Stop::Converged;
+        }
+        self.defences.clear();
+        self.defences.resize(self.sparsity, 0.0);
+        self.admit();
+        self.rank(1.0);
+        self.take_step(0.0);
+        for _ in 0..iterations {
+            let before = self.fit.misfit;
+            let stall = if before <= target.tolerance {
+                STALL_IN_NOISE
+            } else {
+                STALL
+            };
+            if before <= target.goal()
+                || !self.iterate()
+                || self.fit.misfit > (1.0 - stall) * before
+            {
+                return Stop::Stalled;
+            }
+        }
+        Stop::IterationLimit
+    }
+
     /// One step. Returns false, with none taken, if the support can no longer change.
     fn iterate(&mut self) -> bool {
         let size = self.entries.len();
@@ -184,99 +220,136 @@ impl<'a> Descent<'a> {
         for (entry, dot) in self.entries.iter_mut().zip(&self.weights) {
             entry.gradient = dot * entry.inverse_length;
         }
-        // The step that is best if the support stays.
-        let mut step = self.stretch(|_, entry| entry.gradient);
-        let weakest = self
-            .entries
-            .iter()
-            .map(|entry| entry.after(step).abs())
-            .fold(f64::INFINITY, f64::min);
-        let threshold = if size < self.sparsity {
-            0.0
-        } else {
-            weakest / step
-        };
+        // The step that is best if the support stays, .
+        let mut step = self.stretch(|entry| entry.gradient);
+        self.defences.clear();
+        self.defences
+            .extend(self.entries.iter().map(|entry| entry.defence(step)));
+        self.defences.resize(self.sparsity, 0.0);
         // No gradient of a unit atom exceeds the residual's length, which only falls.
-        if self.fit.misfit < threshold {
+        if self
+            .defences
+            .iter()
+            .all(|&defence| self.fit.misfit < defence)
+        {
             return false;
         }
-        self.admit(threshold);
+        self.admit();
         let mut factor = step;
         if self.entries.len() > size {
-            (step, factor) = (self.backtrack(step), 1.0);
+            (step, factor) = (self.backtrack(step, size), 1.0);
         }
-        self.entries.truncate(self.sparsity);
-        for entry in &mut self.entries {
-            entry.value = entry.after(step);
-        }
-        let kernel = self.fit.support.kernel;
+        self.take_step(step);
+        let kernel = self.atoms.kernel();
         kernel.add_scaled(&mut self.fit.residual, -factor, &self.image);
         self.fit.misfit = kernel.norm(&self.fit.residual);
         true
     }
 
-    /// Appends the outside atoms whose gradients exceed `threshold` and could be among the largest.
-    fn admit(&mut self, threshold: f64) {
-        let search = &mut self.fit.search;
+    /// Appends the outside atoms that could win a place in the support.
+    fn admit(&mut self) {
+        let (search, size) = (&mut self.fit.search, self.entries.len());
         search.scan(&self.fit.residual, Score::Unit, &self.indices);
-        let threshold = search.assured_for(self.sparsity, threshold);
+        let strongest = search.ceiling();
+        let places = self
+            .defences
+            .iter()
+            .filter(|&&defence| defence < strongest)
+            .count();
+        if places == 0 {
+            return;
+        }
+        let weakest = self
+            .defences
+            .iter()
+            .fold(u64::MAX, |least, defence| least.min(defence.to_bits()));
+        let threshold = search.assured(places, f64::from_bits(weakest));
         let candidates = search.candidates(&self.fit.residual, threshold);
-        let entries = candidates.map(|(index, dot)| Entry::new(self.atoms, index, dot));
         self.entries
-            .extend(entries.filter(|entry| entry.gradient.abs() > threshold));
+            .extend(candidates.map(|(index, dot)| Entry::new(self.atoms, index, dot)));
+        retain_from(&mut self.entries, size, |entry| {
+            entry.gradient.abs() > threshold
+        });
+        // Ties can pass any number through the screen, and ranking takes quadratic time.
+        if self.entries.len() - size > 4 * self.sparsity {
+            let by_gradient = |a: &Entry, b: &Entry| b.gradient.abs().total_cmp(&a.gradient.abs());
+            self.entries[size..].select_nth_unstable_by(self.sparsity, by_gradient);
+            self.entries.truncate(size + self.sparsity);
+        }
     }
 
     /// Shortens the step until it is sure to lower the residual, and leaves its effect in `image`.
-    fn backtrack(&mut self, mut step: f64) -> f64 {
+    /// The first `size` entries are the present support.
+    fn backtrack(&mut self, mut step: f64, size: usize) -> f64 {
         loop {
             self.rank(step);
-            let sparsity = self.sparsity;
-            let (kept, dropped) = self.entries.split_at(sparsity.min(self.entries.len()));
-            let same_support = dropped.iter().all(|entry| entry.value == 0.0)
-                && kept.iter().all(|entry| entry.value != 0.0);
-            let safe = self.stretch(|rank, entry| {
-                if rank < sparsity {
-                    step * entry.gradient
-                } else {
-                    -entry.value
-                }
-            });
-            if same_support || step <= (1.0 - MARGIN) * safe {
+            let safe = self.stretch(|entry| entry.change(step));
+            if step <= (1.0 - MARGIN) * safe || !self.entries[size..].iter().any(|entry| entry.kept)
+            {
                 return step;
             }
             step /= BACKTRACK;
         }
     }
 
-    /// Puts first the entries that are largest after a step.
+    /// Marks the entries that are largest after a step. Counting the larger ones for each has no
+    /// branches to mispredict, and costs less than the products with A that go with it.
     fn rank(&mut self, step: f64) {
-        if self.entries.len() > self.sparsity {
-            let key = |entry: &Entry| {
-                (
-                    std::cmp::Reverse(entry.after(step).abs().to_bits()),
-                    entry.index,
-                )
-            };
-            self.entries.select_nth_unstable_by_key(self.sparsity, key);
+        /// The low bits of a key hold its position, which breaks ties.
+        const POSITION: u64 = (8 * MAX_SUPPORT - 1) as u64;
+        self.keys.resize(self.entries.len());
+        self.keys.fill(0.0);
+        for ((key, entry), position) in self.keys.iter_mut().zip(&self.entries).zip(0..) {
+            *key = -f64::from_bits((entry.after(step).abs().to_bits() | POSITION) - position);
+        }
+        let (keys, entries, sparsity) = (&*self.keys, &mut self.entries[..], self.sparsity);
+        vectorised!(self.atoms.kernel(), |simd| {
+            for (entry, key) in entries.iter_mut().zip(keys) {
+                let mut larger = 0;
+                for others in lanes(keys) {
+                    larger += simd
+                        .sign_bits(simd.add(simd.load(others), simd.splat(-key)))
+                        .count_ones();
+                }
+                entry.kept = (larger as usize) < sparsity;
+            }
+        });
+    }
+
+    fn take_step(&mut self, step: f64) {
+        retain_from(&mut self.entries, 0, |entry| entry.kept);
+        for entry in &mut self.entries {
+            entry.value = entry.after(step);
         }
     }
 
     /// Sets `image` to A times a change in x, and returns |change|^2 / |image|^2.
-    fn stretch(&mut self, change: impl Fn(usize, &Entry) -> f64) -> f64 {
-        self.indices.clear();
-        self.weights.clear();
-        let mut energy = 0.0;
-        for (rank, entry) in self.entries.iter().enumerate() {
-            let change = change(rank, entry);
-            if change != 0.0 || rank < self.sparsity {
-                self.indices.push(entry.index);
-                self.weights.push(change * entry.inverse_length);
-                energy += change * change;
-            }
+    fn stretch(&mut self, change: impl Fn(&Entry) -> f64) -> f64 {
+        self.indices.resize(self.entries.len(), 0);
+        self.weights.resize(self.entries.len(), 0.0);
+        let (indices, weights) = (&mut self.indices[..], &mut self.weights[..]);
+        let (mut count, mut energy) = (0, 0.0);
+        for entry in &self.entries {
+            let change = change(entry);
+            indices[count] = entry.index;
+            weights[count] = change * entry.inverse_length;
+            count += usize::from(entry.kept | (change != 0.0));
+            energy += change * change;
         }
         self.atoms
-            .combine(&self.indices, &self.weights, &mut self.image);
-        let image = self.fit.support.kernel.dot(&self.image, &self.image);
+            .combine(&self.indices[..count], &self.weights, &mut self.image);
+        let image = self.atoms.kernel().energy(&self.image);
         if image > 0.0 { energy / image } else { 1.0 }
     }
+}
+
+/// `Vec::retain` on the entries from `start` on, without a branch for each.
+fn retain_from(entries: &mut Vec<Entry>, start: usize, keep: impl Fn(&Entry) -> bool) {
+    let mut count = start;
+    for position in start..entries.len() {
+        let entry = entries[position];
+        entries[count] = entry;
+        count += usize::from(keep(&entry));
+    }
+    entries.truncate(count);
 }

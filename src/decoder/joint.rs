@@ -112,13 +112,7 @@ impl<'a> Problem<'a> {
         targets.retain(|target| target.length > 0.0);
         let shape = (atoms.shape().0, targets.len());
         let y = Array2::from_shape_fn(shape, |(i, j)| targets[j].y[i] / targets[j].tolerance);
-        let goal = |target: &Target| {
-            if target.stated {
-                1.0
-            } else {
-                target.rounding / target.tolerance
-            }
-        };
+        let goal = |target: &Target| target.goal() / target.tolerance;
         let stated = targets.iter().any(|target| target.stated);
         Self {
             atoms,

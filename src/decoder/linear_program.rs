@@ -105,7 +105,9 @@ impl Program {
         }
         // The simplex method finds the support; least squares finds the last digits.
         fit.fit_on(target, indices);
-        let otherwise = if unexplained > target.tolerance {
+        let otherwise = if target.could_be_noise(fit.misfit) {
+            Stop::NoiseFloor
+        } else if unexplained > target.tolerance {
             Stop::Inconsistent
         } else {
             Stop::Stalled

@@ -23,6 +23,7 @@ mod joint;
 mod least_squares;
 mod linear_program;
 mod omp;
+mod pool;
 mod support;
 mod system;
 mod target;

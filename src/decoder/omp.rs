@@ -63,7 +63,7 @@ impl<T: Real> SparseDecoder<T> for Omp {
 }
 
 /// Below this relative residual, the error that updates have left in x could steer the search.
-const DRIFT: f64 = 1e-10;
+pub(super) const DRIFT: f64 = 1e-10;
 /// An atom whose cosine with the residual is below this is orthogonal to it, to within drift.
 pub(super) const ORTHOGONAL: f64 = 1e-11;
 
@@ -101,11 +101,7 @@ impl<'a> Pursuit<'a> {
     pub(super) fn run(&mut self, target: &Target, limit: usize) -> Stop {
         self.restart(target);
         self.evidence.restart(target.length);
-        let goal = if target.stated {
-            target.tolerance
-        } else {
-            target.rounding
-        };
+        let goal = target.goal();
         let (rows, columns) = self.support.atoms.shape();
         let stop = loop {
             let (size, within_noise) = (self.support.len(), self.misfit <= target.tolerance);
@@ -149,12 +145,7 @@ impl<'a> Pursuit<'a> {
         if dot.abs() <= ORTHOGONAL * self.misfit * atoms.length(index) || !self.push(index, dot) {
             return false;
         }
-        self.misfit = atoms.residual(
-            &target.y,
-            self.support.indices(),
-            &self.x,
-            &mut self.residual,
-        );
+        self.update_residual(target);
         if self.misfit > target.rounding && self.misfit < DRIFT * target.length {
             self.refit();
         }
@@ -172,6 +163,14 @@ impl<'a> Pursuit<'a> {
                 .add_scaled(&mut self.x, dot * newest[size - 1], newest);
         }
         added
+    }
+
+    pub(super) fn update_residual(&mut self, target: &Target) {
+        let support = &self.support;
+        self.misfit =
+            support
+                .atoms
+                .residual(&target.y, support.indices(), &self.x, &mut self.residual);
     }
 
     /// Removes the error that updates have left in x and the residual.
@@ -193,6 +192,24 @@ impl<'a> Pursuit<'a> {
             self.support.push(index);
         }
         self.keep(target, self.support.len());
+    }
+
+    /// Refits without the atoms that add only rounding to an exact fit. True if it is still exact.
+    pub(super) fn prune(&mut self, target: &Target) -> bool {
+        let needed = |&position: &usize| {
+            self.support
+                .contributes(position, self.x[position], target.rounding / 4.0)
+        };
+        let kept: Vec<_> = (0..self.support.len())
+            .filter(needed)
+            .map(|position| self.support.indices()[position])
+            .collect();
+        if kept.len() < self.support.len() {
+            self.fit_on(target, kept);
+        } else {
+            self.update_residual(target);
+        }
+        self.misfit <= target.rounding
     }
 
     pub(super) fn answer(&self, target: &Target, stop: Stop) -> Answer {

@@ -86,13 +86,21 @@ impl<'a> Support<'a> {
             .add_columns(&self.indices, &projection, -1.0, &mut rest);
         self.refit(&mut projection, &mut rest);
         self.solved = projection;
-        self.kernel.dot(&rest, &rest)
+        self.kernel.energy(&rest)
     }
 
     /// The z for which A_S z is the unit vector that the last atom added to the span. Its last
     /// entry is 1 over that atom's distance from the others.
     pub(super) fn newest(&self) -> &[f64] {
         self.factor.column(self.len() - 1)
+    }
+
+    /// Whether dropping an atom with this least-squares coefficient moves the fit by over `amount`.
+    pub(super) fn contributes(&self, position: usize, coefficient: f64, amount: f64) -> bool {
+        // The move is the coefficient times the atom's distance from the span of the others.
+        let nearest = DEPENDENT * self.atoms.length(self.indices[position]);
+        coefficient.abs() * nearest > amount
+            || coefficient.abs() > amount * self.factor.row_length(position)
     }
 
     /// Removes an atom. `lost` becomes the z, over the old atoms, for which A_S z is the unit

@@ -8,9 +8,9 @@ use crate::real::Real;
 use crate::sensing::{Aligned, Atoms, load_scaled};
 
 /// The relative residual that a few roundings leave, in units of epsilon.
-pub(super) const FEW_ROUNDINGS: f64 = 16.0;
+const FEW_ROUNDINGS: f64 = 16.0;
 /// The relative residual that a decoder's own arithmetic leaves on a large support.
-const WORKING_ERROR: f64 = 256.0 * f64::EPSILON;
+pub(super) const WORKING_ERROR: f64 = 256.0 * f64::EPSILON;
 /// The factor by which a system's noise estimate may be too low.
 const NOISE_DOUBT: f64 = 8.0;
 
@@ -94,6 +94,15 @@ impl Target {
             tolerance,
             stated,
             scale,
+        }
+    }
+
+    /// The residual below which a greedy decoder has nothing to gain.
+    pub(super) fn goal(&self) -> f64 {
+        if self.stated {
+            self.tolerance
+        } else {
+            self.rounding
         }
     }
 

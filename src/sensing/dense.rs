@@ -109,7 +109,7 @@ impl Sketch {
                 }
                 f64::from_bits(largest)
             });
-            let energy = kernel.dot(&atom, &atom);
+            let energy = kernel.energy(&atom);
             if energy < f64::MIN_POSITIVE {
                 continue;
             }

@@ -47,6 +47,11 @@ impl Screen {
         self.error = error + self.step;
     }
 
+    /// The score that a column at this level is sure to reach.
+    fn least_score(&self, level: i16) -> f64 {
+        f64::from(level) * self.step - self.error
+    }
+
     /// The highest level that proves a score to be below `threshold`; -1 if none does.
     fn bar(&self, threshold: f64) -> i16 {
         (((threshold - self.error) / self.step) as i16).max(0) - 1
@@ -88,7 +93,7 @@ impl<'a> Search<'a> {
         let atoms = self.atoms;
         self.scan(r, Score::Unit, &[]);
         let (mut best, mut highest) = ((0, 0.0), 0.0);
-        for (index, dot) in self.candidates(r, self.assured()) {
+        for (index, dot) in self.candidates(r, self.screen.least_score(self.screen.top)) {
             let score = dot.abs() * atoms.inverse_length(index);
             if score > highest {
                 (best, highest) = ((index, dot), score);
@@ -107,29 +112,60 @@ impl<'a> Search<'a> {
         }
     }
 
-    /// A score that some column, perhaps a hidden one, is sure to reach.
-    pub(crate) fn assured(&self) -> f64 {
-        f64::from(self.screen.top) * self.screen.step - self.screen.error
+    /// Every visible column whose score reaches `threshold` and a few others, in ascending order,
+    /// with their exact inner products with the `r` that was scanned.
+    pub(crate) fn candidates(
+        &mut self,
+        r: &[f64],
+        threshold: f64,
+    ) -> impl Iterator<Item = (usize, f64)> {
+        self.collect(self.screen.bar(threshold));
+        self.dots.resize(self.found.len(), 0.0);
+        self.atoms.dots(&self.found, r, &mut self.dots);
+        self.found.iter().copied().zip(self.dots.iter().copied())
+    }
+
+    /// A score that no column exceeds.
+    pub(crate) fn ceiling(&self) -> f64 {
+        f64::from(self.screen.top) * self.screen.step + self.screen.error
     }
 
     /// A score that `count` visible columns are sure to reach, or `floor` if that is about as high.
-    pub(crate) fn assured_for(&self, count: usize, floor: f64) -> f64 {
-        let (mut low, mut high) = (self.screen.bar(floor), self.screen.top);
-        let mut passing = self.count_above(low);
+    pub(crate) fn assured(&self, count: usize, floor: f64) -> f64 {
+        let bar = self.bar_for(count, self.screen.bar(floor));
+        floor.max(self.screen.least_score(bar))
+    }
+
+    /// About `count` visible columns of high score, in ascending order. If any scores reach
+    /// `threshold`, the highest of them is there.
+    pub(crate) fn shortlist(&mut self, count: usize, threshold: f64) -> &[usize] {
+        let bar = self.bar_for(count, -1);
+        let highest = vectorised!(self.kernel, |_| self
+            .screen
+            .levels
+            .iter()
+            .fold(0, |top, &level| top.max(level)));
+        self.collect(
+            bar.min(
+                self.screen
+                    .bar(threshold.max(self.screen.least_score(highest))),
+            ),
+        );
+        &self.found
+    }
+
+    /// A bar, at or above `low`, that a few more than `count` levels exceed, if so many can.
+    fn bar_for(&self, count: usize, mut low: i16) -> i16 {
+        let (mut high, mut passing) = (self.screen.top, self.count_above(low));
         // Bisect only until scoring the surplus exactly is cheaper than another count.
-        while passing > 2 * count && i32::from(high) - i32::from(low) > 1 {
+        while 2 * passing > 3 * count && i32::from(high) - i32::from(low) > 1 {
             let middle = low.midpoint(high);
             match self.count_above(middle) {
                 found if found >= count => (low, passing) = (middle, found),
                 _ => high = middle,
             }
         }
-        floor.max(f64::from(low) * self.screen.step - self.screen.error)
-    }
-
-    /// How many candidates there are for `threshold`.
-    pub(crate) fn count(&self, threshold: f64) -> usize {
-        self.count_above(self.screen.bar(threshold))
+        low
     }
 
     fn count_above(&self, bar: i16) -> usize {
@@ -142,14 +178,8 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// Every visible column whose score reaches `threshold` and a few others, in ascending order,
-    /// with their exact inner products with the `r` that was scanned.
-    pub(crate) fn candidates(
-        &mut self,
-        r: &[f64],
-        threshold: f64,
-    ) -> impl Iterator<Item = (usize, f64)> {
-        let bar = self.screen.bar(threshold);
+    /// Lists the columns whose levels exceed `bar`.
+    fn collect(&mut self, bar: i16) {
         self.found.clear();
         vectorised!(self.kernel, |simd| {
             // Noting which blocks have a hit, without branching, spares a misprediction for each.
@@ -165,9 +195,6 @@ impl<'a> Search<'a> {
                 }
             }
         });
-        self.dots.resize(self.found.len(), 0.0);
-        self.atoms.dots(&self.found, r, &mut self.dots);
-        self.found.iter().copied().zip(self.dots.iter().copied())
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 
 use super::atoms::{Atoms, Score};
 use super::bits::{Bits, WORD};
-use super::kernel::{Kernel, LANES, Simd, lanes, lanes_mut, vectorised};
+use super::kernel::{Kernel, LANES, SUMS, Simd, lanes, lanes_mut, vectorised};
 use super::screen::Screen;
 use super::tiles::Tiles;
 
@@ -33,6 +33,7 @@ impl Signs {
             kernel,
             scale,
             length,
+            inverse_length: length.recip(),
             columns,
             tiles,
         }
@@ -43,8 +44,49 @@ pub(super) struct SignAtoms<'a> {
     kernel: Kernel,
     scale: f64,
     length: f64,
+    inverse_length: f64,
     columns: &'a Bits,
     tiles: &'a Tiles,
+}
+
+impl SignAtoms<'_> {
+    /// Writes, or with `ADD` adds, `factor` times a weighted sum of columns.
+    fn sum_columns<const ADD: bool>(
+        &self,
+        indices: &[usize],
+        weights: &[f64],
+        factor: f64,
+        out: &mut [f64],
+    ) {
+        let columns = self.columns;
+        vectorised!(self.kernel, |simd| {
+            let (zero, half) = (simd.splat(0.0), simd.splat(factor / 2.0));
+            for (position, out) in out.as_chunks_mut::<WORD>().0.iter_mut().enumerate() {
+                let mut sums = [zero; WORD / LANES];
+                for (&index, &weight) in indices.iter().zip(weights) {
+                    let weight = simd.splat(weight);
+                    let bytes = columns.word(index, position).to_le_bytes();
+                    for (sum, byte) in sums.iter_mut().zip(bytes) {
+                        *sum = simd.mul_add(simd.signs(byte), weight, *sum);
+                    }
+                }
+                let padding = u64::MAX.unbounded_shl((columns.length - position * WORD) as u32);
+                for ((out, sum), byte) in lanes_mut(out)
+                    .iter_mut()
+                    .zip(sums)
+                    .zip(padding.to_le_bytes())
+                {
+                    // The factor on real rows, and zero on padding.
+                    let factor = simd.mul_add(simd.signs(byte), half, half);
+                    *out = simd.store(simd.mul_add(
+                        factor,
+                        sum,
+                        if ADD { simd.load(out) } else { zero },
+                    ));
+                }
+            }
+        });
+    }
 }
 
 impl Atoms for SignAtoms<'_> {
@@ -68,40 +110,32 @@ impl Atoms for SignAtoms<'_> {
         self.length
     }
 
+    fn inverse_length(&self, _: usize) -> f64 {
+        self.inverse_length
+    }
+
     fn dots(&self, indices: &[usize], r: &[f64], out: &mut [f64]) {
-        /// Independent sums, to hide the latency of an addition.
-        const SUMS: usize = 4;
         vectorised!(self.kernel, |simd| {
+            let r = r.as_chunks::<WORD>().0;
             for (out, &index) in out.iter_mut().zip(indices) {
                 let mut sums = [simd.splat(0.0); SUMS];
-                for (word, r) in self.columns.line(index).iter().zip(r.as_chunks::<WORD>().0) {
+                for (word, r) in self.columns.line(index).iter().zip(r) {
                     for (i, (byte, r)) in word.to_le_bytes().into_iter().zip(lanes(r)).enumerate() {
                         sums[i % SUMS] =
                             simd.mul_add(simd.signs(byte), simd.load(r), sums[i % SUMS]);
                     }
                 }
-                *out = simd.sum(simd.add(simd.add(sums[0], sums[1]), simd.add(sums[2], sums[3])));
+                *out = simd.total(sums);
             }
         });
     }
 
     fn add_columns(&self, indices: &[usize], weights: &[f64], factor: f64, out: &mut [f64]) {
-        vectorised!(self.kernel, |simd| {
-            for (position, out) in out.as_chunks_mut::<WORD>().0.iter_mut().enumerate() {
-                let mut sums = [simd.splat(0.0); WORD / LANES];
-                for (&index, &weight) in indices.iter().zip(weights) {
-                    let weight = simd.splat(weight);
-                    let bytes = self.columns.word(index, position).to_le_bytes();
-                    for (sum, byte) in sums.iter_mut().zip(bytes) {
-                        *sum = simd.mul_add(simd.signs(byte), weight, *sum);
-                    }
-                }
-                for (out, sum) in lanes_mut(out).iter_mut().zip(sums) {
-                    *out = simd.store(simd.mul_add(simd.splat(factor), sum, simd.load(out)));
-                }
-            }
-        });
-        out[self.columns.length..].fill(0.0);
+        self.sum_columns::<true>(indices, weights, factor, out);
+    }
+
+    fn combine(&self, indices: &[usize], weights: &[f64], out: &mut [f64]) {
+        self.sum_columns::<false>(indices, weights, 1.0, out);
     }
 
     fn gram(&self, index: usize, others: &[usize], _: &mut [f64], out: &mut [f64]) {
@@ -130,8 +164,8 @@ impl Atoms for SignAtoms<'_> {
             screen.fill(self.kernel, 0.0, |scores, _| self.correlate(r, scores));
         }
         if score == Score::Unit {
-            screen.step /= self.length;
-            screen.error /= self.length;
+            screen.step *= self.inverse_length;
+            screen.error *= self.inverse_length;
         }
     }
 }

@@ -8,7 +8,7 @@ use std::arch::x86_64::*;
 use std::mem::transmute;
 
 use super::portable::Portable;
-use super::shuffle::Shuffle;
+use super::shuffle::{BIAS, PATTERNS, Shuffle};
 use super::{Lane, Simd};
 
 /// Exists only on a processor that has the instructions.
@@ -34,6 +34,9 @@ impl Avx2 {
         unsafe { enabled(self, body) }
     }
 }
+
+/// Packing interleaves the 128-bit halves of its two inputs; this permutation restores their order.
+const UNPACK: i32 = 0b11_01_10_00;
 
 type Pair = [__m256d; 2];
 
@@ -101,8 +104,7 @@ impl Simd for Avx2 {
             for [a, b] in halves.into_iter().rev() {
                 let packed =
                     _mm256_packs_epi16(_mm256_cmpgt_epi16(a, bar), _mm256_cmpgt_epi16(b, bar));
-                // Packing interleaves the 128-bit halves of its two inputs.
-                let ordered = _mm256_permute4x64_epi64::<0b11_01_10_00>(packed);
+                let ordered = _mm256_permute4x64_epi64::<UNPACK>(packed);
                 bits = bits << 32 | u64::from(_mm256_movemask_epi8(ordered).cast_unsigned());
             }
             bits
@@ -145,6 +147,26 @@ impl Shuffle for Avx2 {
     #[inline(always)]
     fn splat_word(self, word: i16) -> __m256i {
         unsafe { _mm256_set1_epi16(word) }
+    }
+
+    #[inline(always)]
+    fn tabulate(self, quad: &[f32; 4]) -> [u8; 16] {
+        unsafe {
+            let mut sums = [_mm256_set1_ps(BIAS.into()); 2];
+            for (&value, signs) in quad.iter().zip(&PATTERNS) {
+                for (sum, signs) in sums.iter_mut().zip(signs.as_chunks::<8>().0) {
+                    *sum = _mm256_fmadd_ps(
+                        _mm256_set1_ps(value),
+                        _mm256_loadu_ps(signs.as_ptr()),
+                        *sum,
+                    );
+                }
+            }
+            let words =
+                _mm256_packs_epi32(_mm256_cvtps_epi32(sums[0]), _mm256_cvtps_epi32(sums[1]));
+            let [low, high]: [__m128i; 2] = transmute(_mm256_permute4x64_epi64::<UNPACK>(words));
+            transmute(_mm_packus_epi16(low, high))
+        }
     }
 
     #[inline(always)]

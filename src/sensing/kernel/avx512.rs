@@ -7,7 +7,7 @@
 use std::arch::x86_64::*;
 use std::mem::transmute;
 
-use super::shuffle::Shuffle;
+use super::shuffle::{BIAS, PATTERNS, Shuffle};
 use super::{Lane, Simd};
 
 /// Exists only on a processor that has the instructions.
@@ -121,6 +121,18 @@ impl Shuffle for Avx512 {
     #[inline(always)]
     fn splat_word(self, word: i16) -> __m512i {
         unsafe { _mm512_set1_epi16(word) }
+    }
+
+    #[inline(always)]
+    fn tabulate(self, quad: &[f32; 4]) -> [u8; 16] {
+        unsafe {
+            let mut sums = _mm512_set1_ps(BIAS.into());
+            for (&value, signs) in quad.iter().zip(&PATTERNS) {
+                sums =
+                    _mm512_fmadd_ps(_mm512_set1_ps(value), _mm512_loadu_ps(signs.as_ptr()), sums);
+            }
+            transmute(_mm512_cvtepi32_epi8(_mm512_cvtps_epi32(sums)))
+        }
     }
 
     #[inline(always)]

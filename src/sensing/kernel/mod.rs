@@ -70,19 +70,21 @@ impl Kernel {
         }
     }
 
-    /// The inner product of two padded vectors, over the length of the shorter.
-    pub(crate) fn dot(self, a: &[f64], b: &[f64]) -> f64 {
+    /// |a|^2 for a vector with an entry for each row, which is padded to 64.
+    pub(crate) fn energy(self, a: &[f64]) -> f64 {
         vectorised!(self, |simd| {
-            let mut sum = simd.splat(0.0);
-            for (a, b) in lanes(a).iter().zip(lanes(b)) {
-                sum = simd.mul_add(simd.load(a), simd.load(b), sum);
+            let mut sums = [simd.splat(0.0); SUMS];
+            for a in lanes(a).as_chunks::<SUMS>().0 {
+                for (sum, a) in sums.iter_mut().zip(a) {
+                    *sum = simd.mul_add(simd.load(a), simd.load(a), *sum);
+                }
             }
-            simd.sum(sum)
+            simd.total(sums)
         })
     }
 
     pub(crate) fn norm(self, a: &[f64]) -> f64 {
-        self.dot(a, a).sqrt()
+        self.energy(a).sqrt()
     }
 
     /// `out += factor * a` for padded vectors, over the length of the shorter.
@@ -112,6 +114,8 @@ impl fmt::Display for Kernel {
 
 /// The entries in a [`Simd::Vector`]: one cache line, and one byte of sign bits.
 pub(crate) const LANES: usize = 8;
+/// The independent sums that hide the latency of an addition.
+pub(super) const SUMS: usize = 4;
 pub(crate) type Lane = [f64; LANES];
 
 #[inline(always)]
@@ -143,6 +147,11 @@ pub(crate) trait Simd: Copy {
     fn above(self, levels: &[i16; 64], bar: i16) -> u64;
     /// An inner product that is known to fit in 32 bits.
     fn dot_bytes(self, bytes: &[[i8; 32]], words: &[[i16; 32]]) -> i32;
+
+    #[inline(always)]
+    fn total(self, [a, b, c, d]: [Self::Vector; SUMS]) -> f64 {
+        self.sum(self.add(self.add(a, b), self.add(c, d)))
+    }
 
     #[inline(always)]
     fn splat(self, value: f64) -> Self::Vector {

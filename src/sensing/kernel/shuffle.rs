@@ -14,6 +14,8 @@ pub(super) trait Shuffle: Simd {
     fn load_bytes(self, bytes: &[u8]) -> Self::Bytes;
     fn store_words(self, words: Self::Bytes, out: &mut [i16]);
     fn splat_word(self, word: i16) -> Self::Bytes;
+    /// The sixteen signed sums of `quad`, rounded, plus `BIAS`.
+    fn tabulate(self, quad: &[f32; 4]) -> [u8; 16];
     fn table(self, entries: &[u8; 16]) -> Self::Bytes;
     /// For each byte, `low[its low half] + high[its high half]`.
     fn look_up(self, bytes: Self::Bytes, low: Self::Bytes, high: Self::Bytes) -> Self::Bytes;
@@ -28,7 +30,18 @@ pub(super) trait Shuffle: Simd {
 }
 
 /// A table entry is this plus a rounded sum of smaller modulus, so two entries add within a byte.
-const BIAS: u8 = 64;
+pub(super) const BIAS: u8 = 64;
+/// For each of four rows, its sign in each of the sixteen patterns.
+pub(super) const PATTERNS: [[f32; 16]; 4] = {
+    let mut signs = [[1.0; 16]; 4];
+    let mut entry = 0;
+    while entry < 4 * 16 {
+        let (row, pattern) = (entry / 16, entry % 16);
+        signs[row][pattern] -= 2.0 * (pattern >> row & 1) as f32;
+        entry += 1;
+    }
+    signs
+};
 /// With more rows, entries must be so coarse to add within a word that they screen out little.
 const MOST_ROWS: usize = 8192;
 /// The error of an entry in steps: a half from rounding, and a little from working in `f32`.
@@ -72,9 +85,6 @@ fn fill<S: Shuffle>(simd: S, tiles: &Tiles, r: &[f64], screen: &mut Screen) {
 /// Fills a table for every four entries of `r`, and returns the step to which they are rounded.
 #[inline(always)]
 fn tabulate<S: Shuffle>(simd: S, r: &[f64], tables: &mut [[u8; 16]]) -> f64 {
-    /// Adding this leaves the nearest integer, plus the bias, in the lowest bits.
-    const ROUNDER: f32 = (3 << 22) as f32 + BIAS as f32;
-    let _ = simd;
     let quads = r.as_chunks::<4>().0;
     // Non-negative floats are ordered as their bits, and a maximum of integers vectorises.
     let mut largest = 0;
@@ -85,16 +95,16 @@ fn tabulate<S: Shuffle>(simd: S, r: &[f64], tables: &mut [[u8; 16]]) -> f64 {
     let amplitude = (i16::MAX as usize / tables.len()).min(usize::from(BIAS) - 1) as f64;
     let step = (f64::from_bits(largest) / amplitude).max(f64::MIN_POSITIVE);
     let inverse = 1.0 / step;
-    for (table, quad) in tables.iter_mut().zip(quads) {
-        let mut sums = [0.0_f32; 16];
-        for (row, value) in quad.iter().enumerate() {
-            let value = (value * inverse) as f32;
-            for (pattern, sum) in sums.iter_mut().enumerate() {
-                *sum += value * if pattern >> row & 1 == 1 { -1.0 } else { 1.0 };
-            }
+    let mut scaled = [0.0; 256];
+    for (tables, r) in tables
+        .chunks_mut(scaled.len() / 4)
+        .zip(r.chunks(scaled.len()))
+    {
+        for (scaled, value) in scaled.iter_mut().zip(r) {
+            *scaled = (value * inverse) as f32;
         }
-        for (entry, sum) in table.iter_mut().zip(sums) {
-            *entry = (sum + ROUNDER).to_bits() as u8;
+        for (table, quad) in tables.iter_mut().zip(scaled.as_chunks().0) {
+            *table = simd.tabulate(quad);
         }
     }
     step

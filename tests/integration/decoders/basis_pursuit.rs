@@ -12,7 +12,8 @@ fn l1(x: ArrayView1<f64>) -> f64 {
     x.mapv(f64::abs).sum()
 }
 
-/// A consistent system. Small integers and few rows make ties, repeats and degenerate vertices.
+/// A consistent system. Small integers and few rows make ties, repeats and degenerate vertices;
+/// the last two families have nearly parallel columns and very unequal ones.
 fn problem(
     family: u8,
     shape: (usize, usize),
@@ -29,7 +30,9 @@ fn problem(
             .mapv(f64::round)
             .dot(&gaussian((shape.0.div_ceil(2), shape.1), rng).mapv(f64::round)),
         5 => draws * gaussian((1, shape.1), rng).mapv(f64::exp),
-        _ => draws,
+        6 => draws,
+        7 => draws * 0.01 + 1.0,
+        _ => draws * ndarray::Array1::logspace(10.0, -2.0, 2.0, shape.1),
     };
     let x = gaussian((shape.1, 1), rng).mapv(|value| match (rng.random_bool(density), family) {
         (false, _) => 0.0,
@@ -61,7 +64,7 @@ fn assert_optimal(phi: &Array2<f64>, y: ArrayView1<f64>, tolerance: f64, proof: 
 }
 
 proptest! {
-    #![proptest_config(cases(700))]
+    #![proptest_config(cases(1500))]
 
     #[test]
     fn agrees_with_the_linear_program(
@@ -77,7 +80,7 @@ proptest! {
 
     #[test]
     fn certificates_prove_optimality(
-        family in 0_u8..7, rows in 1_usize..40, columns in 1_usize..200, density in 0.01..0.3, seed: u64,
+        family in 0_u8..9, rows in 1_usize..40, columns in 1_usize..200, density in 0.01..0.3, seed: u64,
         tolerance in prop::sample::select(vec![0.0, 0.0, 1e-8, 1e-3, 0.1, 0.9]),
     ) {
         let (phi, y) = problem(family, (rows, columns), density, seed);
