@@ -1,6 +1,7 @@
 """OMP and IHT in NumPy, with one matrix product a step for all unfinished columns."""
 
 import numpy as np
+
 from problems import Array, Problem
 
 IHT_ITERATIONS = 1000

@@ -10,11 +10,14 @@ import time
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import threadpoolctl
-from problems import Array, Case, Problem, cases, draw
-from solvers import GRAM_LIMIT, PEERS, Peer
+import threadpoolctl  # type: ignore[import-untyped]
+
+from pipeline import algorithm_2
+from problems import RANK, Array, Case, Problem, cases, draw
+from solvers import Peer, peers_for
 
 # A peer is a rival if its median error is below this, or within twice ours.
 ACCURATE = 1e-3
@@ -25,88 +28,114 @@ class Result:
     name: str
     seconds: float
     """Processor time for each column."""
-    error: float
-    """The median relative error of the columns."""
+    errors: Array
+    """The relative error of each column that was solved."""
 
     def __str__(self) -> str:
-        return f"{self.name} {1000 * self.seconds:.3g} ({self.error:.0e})".strip()
+        return f"{self.name} {1000 * self.seconds:.3g} ({np.median(self.errors):.0e})".strip()
+
+    def rivals(self, ours: "Result") -> bool:
+        on_same_columns = np.median(ours.errors[: len(self.errors)])
+        return bool(np.median(self.errors) <= max(ACCURATE, 2 * on_same_columns))
 
 
-def median_error(x: Array, problem: Problem) -> float:
-    truth = problem.x[:, : x.shape[1]]
-    return float(np.median(np.linalg.norm(x - truth, axis=0) / np.linalg.norm(truth, axis=0)))
+@dataclass(frozen=True)
+class Bench:
+    driver: str
+    folder: Path
+    seconds: float
+
+    def run_ours(self, case: Case, **more: object) -> Any:
+        job = {
+            "folder": str(self.folder),
+            "method": case.method,
+            "precision": case.precision,
+            "rows": case.size.rows,
+            "sparsity": case.size.sparsity,
+            "tolerance": 0,
+            "from_array": case.from_array,
+            "seconds": self.seconds,
+        }
+        return json.loads(subprocess.check_output([self.driver, json.dumps(job | more)]))
+
+    def time_peer(self, peer: Peer, problem: Problem) -> Result:
+        """The best of repeated passes. A peer too slow for a whole pass gets the first columns."""
+        deadline, count = time.process_time() + self.seconds, problem.y.shape[1]
+        batch, best = peer.batch or count, np.inf
+        while True:
+            start, parts = time.process_time(), []
+            for first in range(0, count, batch):
+                parts.append(peer.solve(problem, problem.y[:, first : first + batch]))
+                if time.process_time() > start + 4 * self.seconds:
+                    break
+            solved = sum(part.shape[1] for part in parts)
+            best = min(best, (time.process_time() - start) / solved)
+            if time.process_time() > deadline:
+                return Result(peer.name, best, problem.errors(np.hstack(parts)))
+
+    def decoders(self, case: Case) -> str:
+        problem, count = draw(case), case.size.columns
+        problem.phi.T.astype(np.float64, copy=False).tofile(self.folder / "phi")
+        problem.y.T.astype(np.float64, copy=False).tofile(self.folder / "y")
+
+        def time_ours(kernel: str | None) -> float:
+            seconds = self.run_ours(case, kernel=kernel, tolerance=problem.tolerance)
+            return float(seconds or np.nan) / count
+
+        avx2, before = time_ours("avx2"), time_ours(None)
+        results = [self.time_peer(peer, problem) for peer in peers_for(case)]
+        seconds = min(before, time_ours(None))
+        x = np.fromfile(self.folder / "x").reshape(count, -1).T
+        return row(case, Result("", seconds, problem.errors(x)), results, avx2)
+
+    def pipelines(self, case: Case) -> str:
+        rows, dim, sparsity, points = case.size
+        seconds, error = self.run_ours(case, pipeline=(RANK, dim, points))
+        directions = np.fromfile(self.folder / "x").reshape(RANK, dim)
+
+        def time_numpy(peer: Peer) -> Result:
+            start = time.process_time()
+            found = algorithm_2(directions, sparsity, points, rows, peer)
+            seconds = time.process_time() - start
+            sine = np.linalg.norm(found - found @ directions.T @ directions, 2)
+            return Result(peer.name, seconds / points, np.array([sine]))
+
+        results = [time_numpy(peer) for peer in peers_for(case)]
+        return row(case, Result("", seconds / points, np.array([error])), results, np.nan)
 
 
-def time_peer(peer: Peer, problem: Problem, seconds: float) -> Result:
-    """The best of repeated passes. A peer too slow for one pass is timed on the first columns."""
-    deadline, count = time.process_time() + seconds, problem.y.shape[1]
-    batch, best = peer.batch or count, np.inf
-    while True:
-        start, parts = time.process_time(), []
-        for first in range(0, count, batch):
-            parts.append(peer.solve(problem, problem.y[:, first : first + batch]))
-            if time.process_time() > start + 4 * seconds:
-                break
-        best = min(best, (time.process_time() - start) / sum(part.shape[1] for part in parts))
-        if time.process_time() > deadline:
-            return Result(peer.name, best, median_error(np.hstack(parts), problem))
+def row(case: Case, ours: Result, results: list[Result], avx2: float) -> str:
+    best: dict[str, Result] = {}
+    for result in sorted(results, key=lambda result: (not result.rivals(ours), result.seconds)):
+        best.setdefault(result.name, result)
+    fastest, *others = best.values()
+    ratio = fastest.seconds / ours.seconds
+    goal = f"{case.goal:g}" if ratio >= case.goal else f"{case.goal:g}, missed"
+    forced = "" if np.isnan(avx2) else f"{fastest.seconds / avx2:.1f}"
+    cells = [case, ours, fastest, f"**{ratio:.1f}**", goal, forced, ", ".join(map(str, others))]
+    return f"| {' | '.join(map(str, cells))} |"
 
 
 def build_driver() -> str:
-    command = ["cargo", "bench", "--bench=peers", "--no-run", "--message-format=json-render-diagnostics"]
+    command = [
+        "cargo",
+        "bench",
+        "--bench=peers",
+        "--no-run",
+        "--message-format=json-render-diagnostics",
+    ]
     lines = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.splitlines()
     return next(str(path) for line in lines if (path := json.loads(line).get("executable")))
 
 
-def run_driver(driver: str, job: dict[str, object]) -> float | None:
-    seconds: float | None = json.loads(subprocess.check_output([driver, json.dumps(job)]))
-    return seconds
-
-
-def compare(case: Case, driver: str, folder: Path, seconds: float) -> str:
-    problem = draw(case)
-    problem.phi.T.astype(np.float64, copy=False).tofile(folder / "phi")
-    problem.y.T.astype(np.float64, copy=False).tofile(folder / "y")
-    job: dict[str, object] = {
-        "folder": str(folder),
-        "method": case.method,
-        "precision": case.precision,
-        "rows": case.size.rows,
-        "sparsity": problem.sparsity,
-        "tolerance": problem.tolerance,
-        "from_array": case.from_array,
-        "seconds": seconds,
-    }
-
-    def time_ours(kernel: str | None) -> float:
-        return (run_driver(driver, job | {"kernel": kernel}) or np.nan) / case.size.columns
-
-    avx2, first = time_ours("avx2"), time_ours(None)
-    peers = [peer for peer in PEERS[case.method] if not peer.needs_gram or case.size.dim <= GRAM_LIMIT]
-    results = [time_peer(peer, problem, seconds) for peer in peers]
-    x = np.fromfile(folder / "x").reshape(case.size.columns, -1).T
-    ours = Result("", min(first, time_ours(None)), median_error(x, problem))
-
-    def is_rival(result: Result) -> bool:
-        return result.error <= max(ACCURATE, 2 * ours.error)
-
-    results.sort(key=lambda result: (not is_rival(result), result.seconds))
-    best: dict[str, Result] = {}
-    for result in results:
-        best.setdefault(result.name, result)
-    fastest, *others = best.values()
-    ratio = fastest.seconds / ours.seconds
-    verdict = "" if ratio >= case.goal else ", missed"
-    return (
-        f"| {case} | {ours} | {fastest} | **{ratio:.1f}** | {case.goal:g}{verdict} "
-        f"| {fastest.seconds / avx2:.1f} | {', '.join(map(str, others))} |"
-    )
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("pattern", nargs="?", default="", help="a regular expression that selects rows")
-    parser.add_argument("--seconds", type=float, default=0.5, help="how long to repeat each measurement")
+    parser.add_argument(
+        "pattern", nargs="?", default="", help="a regular expression that selects rows"
+    )
+    parser.add_argument(
+        "--seconds", type=float, default=0.5, help="how long to repeat each measurement"
+    )
     arguments = parser.parse_args()
     # Peers warn when they stop at rounding level; their errors are in the table.
     warnings.simplefilter("ignore")
@@ -115,12 +144,16 @@ def main() -> None:
     libraries = threadpoolctl.threadpool_info()
     print("BLAS kernels:", *{info["architecture"] for info in libraries if "architecture" in info})
     print("Milliseconds a column (median relative error).\n")
-    print("| case | method | (m, d, s, n) | ours | fastest peer | ratio | goal | AVX2 | other peers |")
+    print(
+        "| case | method | (m, d, s, n) | ours | fastest peer | ratio | goal | AVX2 | other peers |"
+    )
     print("|---" * 9 + "|")
     with tempfile.TemporaryDirectory() as folder:
+        bench = Bench(driver, Path(folder), arguments.seconds)
         for case in cases():
             if re.search(arguments.pattern, str(case)):
-                print(compare(case, driver, Path(folder), arguments.seconds), flush=True)
+                compare = bench.pipelines if case.end_to_end else bench.decoders
+                print(compare(case), flush=True)
 
 
 if __name__ == "__main__":

@@ -5,10 +5,11 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use cpu_time::ProcessTime;
-use ndarray::{Array1, Array2, ShapeBuilder};
-use ridgefn::Real;
+use ndarray::{Array2, ShapeBuilder};
 use ridgefn::decoder::{BasisPursuit, Iht, Omp, SparseDecoder, System};
+use ridgefn::problems::PlantedRidge;
 use ridgefn::sensing::{Kernel, Sensing};
+use ridgefn::{Pipeline, Real};
 use serde::Deserialize;
 
 type Result<T> = std::result::Result<T, Box<dyn Error + Send + Sync>>;
@@ -25,6 +26,8 @@ struct Job {
     tolerance: f64,
     /// Whether converting the dense array is part of the time.
     from_array: bool,
+    /// If set, the job is all of Algorithm 2 at this (rank, dimension, points), and `x` is A^T.
+    pipeline: Option<(usize, usize, usize)>,
     seconds: f64,
 }
 
@@ -38,14 +41,12 @@ fn main() -> Result<()> {
     };
     let job: Job = serde_json::from_str(&job)?;
     let pool = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
-    let seconds = pool.install(|| {
-        if job.precision == "float32" {
-            decode::<f32>(&job)
-        } else {
-            decode::<f64>(&job)
-        }
+    let result = pool.install(|| match (job.pipeline, job.precision.as_str()) {
+        (Some(sizes), _) => algorithm_2(&job, sizes).map(|result| serde_json::json!(result)),
+        (None, "float32") => decode::<f32>(&job).map(Into::into),
+        (None, _) => decode::<f64>(&job).map(Into::into),
     })?;
-    println!("{}", serde_json::to_string(&seconds)?);
+    println!("{result}");
     Ok(())
 }
 
@@ -72,13 +73,35 @@ fn decode<T: Real>(job: &Job) -> Result<Option<f64>> {
         };
         Ok(decoder.decode(&System::new(phi.with_kernel(kernel), y.clone())?)?)
     })?;
-    let x: Array1<f64> = columns
-        .iter()
-        .flat_map(|column| column.to_dense(entries.ncols()))
-        .map(T::f64)
-        .collect();
-    std::fs::write(job.folder.join("x"), bytemuck::cast_slice(&x.to_vec()))?;
+    write(
+        job,
+        columns
+            .iter()
+            .flat_map(|column| column.to_dense(entries.ncols()))
+            .map(T::f64),
+    )?;
     Ok(Some(seconds))
+}
+
+/// The least time for a whole fit, its check included, and the subspace error.
+fn algorithm_2(job: &Job, (rank, dim, points): (usize, usize, usize)) -> Result<(f64, f64)> {
+    let ridge = PlantedRidge::<f64>::sparse(dim, rank, job.sparsity, 0)?;
+    let (seconds, fit) = best_time(job.seconds, || {
+        let preset = Pipeline::algorithm_2(rank, points, job.rows);
+        let builder = if job.method == "OMP" {
+            preset.decoder(Omp::default())
+        } else {
+            preset
+        };
+        Ok(builder.build()?.fit(|x| ridge.value(x), ridge.domain())?)
+    })?;
+    write(job, ridge.directions().to_dense())?;
+    Ok((seconds, ridge.error(fit.subspace())?))
+}
+
+fn write(job: &Job, x: impl IntoIterator<Item = f64>) -> Result<()> {
+    let bytes: Vec<_> = x.into_iter().flat_map(f64::to_ne_bytes).collect();
+    Ok(std::fs::write(job.folder.join("x"), bytes)?)
 }
 
 fn read<T: Real>(path: &Path, rows: usize) -> Result<Array2<T>> {

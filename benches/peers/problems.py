@@ -32,6 +32,8 @@ class Case:
     precision: str = "float64"
     from_array: bool = False
     """Whether our time includes converting the dense array."""
+    end_to_end: bool = False
+    """Whether it is all of Algorithm 2, with a point for each column."""
 
     def __str__(self) -> str:
         truth = ", compressible" if self.compressible else ""
@@ -53,6 +55,11 @@ class Problem:
     def goal(self) -> float:
         """The tolerance, raised to what the precision can reach."""
         return max(self.tolerance, 16 * float(np.finfo(self.y.dtype).eps), 6e-14)
+
+    def errors(self, x: Array) -> Array:
+        """The relative errors of the first columns."""
+        truth = self.x[:, : x.shape[1]]
+        return np.asarray(np.linalg.norm(x - truth, axis=0) / np.linalg.norm(truth, axis=0))
 
 
 def draw(case: Case) -> Problem:
@@ -110,4 +117,9 @@ def cases() -> list[Case]:
             Case("Gaussian", method, Size(190, 5000, 15, 30), 1, gaussian=True, from_array=True),
         )
     ]
-    return main + sorted(wide, key=lambda case: case.group)
+    whole = Size(300, 10_000, 25, 10)
+    algorithm_2 = [
+        Case("Algorithm 2", "basis pursuit", whole, 20, end_to_end=True),
+        Case("Algorithm 2", "OMP", whole, 1, end_to_end=True),
+    ]
+    return main + sorted(wide, key=lambda case: case.group) + algorithm_2

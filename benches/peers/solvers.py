@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-import batched
-import celer
+import celer  # type: ignore[import-untyped]
 import numpy as np
-import spams
-import spgl1
-from problems import Array, Method, Problem
-from sklearn import linear_model
+import spams  # type: ignore[import-untyped]
+import spgl1  # type: ignore[import-untyped]
+from sklearn import linear_model  # type: ignore[import-untyped]
+
+import batched
+from problems import Array, Case, Method, Problem
 
 Solve = Callable[[Problem, Array], Array]
 
@@ -40,8 +41,10 @@ def spams_omp(problem: Problem, y: Array) -> Array:
 def spams_lasso(exact: float) -> Solve:
     def solve(problem: Problem, y: Array) -> Array:
         # Mode 1 bounds the squared residual, and mode 2 sets the penalty.
-        mode, level = (1, problem.tolerance**2) if problem.tolerance else (2, exact)
-        x = spams.lasso(y, D=problem.phi, lambda1=level, mode=mode, numThreads=1, max_length_path=50 * len(y))
+        mode, level = (1, problem.tolerance**2) if problem.tolerance > exact else (2, exact)
+        x = spams.lasso(
+            y, D=problem.phi, lambda1=level, mode=mode, numThreads=1, max_length_path=50 * len(y)
+        )
         return np.asarray(x.toarray())
 
     return solve
@@ -50,7 +53,9 @@ def spams_lasso(exact: float) -> Solve:
 def sklearn_omp(gram: bool) -> Solve:
     def solve(problem: Problem, y: Array) -> Array:
         # Given a tolerance and not the sparsity, it allocates a d x d matrix.
-        x = linear_model.orthogonal_mp(problem.phi, y, n_nonzero_coefs=problem.sparsity, precompute=gram)
+        x = linear_model.orthogonal_mp(
+            problem.phi, y, n_nonzero_coefs=problem.sparsity, precompute=gram
+        )
         return np.reshape(x, (-1, y.shape[1]))
 
     return solve
@@ -63,7 +68,12 @@ def penalty(problem: Problem) -> float:
 
 def sklearn_lars(problem: Problem, y: Array) -> Array:
     path = linear_model.lars_path(
-        problem.phi, y, method="lasso", alpha_min=penalty(problem) / len(y), max_iter=50 * len(y), return_path=False
+        problem.phi,
+        y,
+        method="lasso",
+        alpha_min=penalty(problem) / len(y),
+        max_iter=50 * len(y),
+        return_path=False,
     )
     return np.asarray(path[2])
 
@@ -71,7 +81,7 @@ def sklearn_lars(problem: Problem, y: Array) -> Array:
 def celer_lasso(gap: float) -> Solve:
     def solve(problem: Problem, y: Array) -> Array:
         share, stages = 1e-5, 6
-        if problem.tolerance:
+        if problem.tolerance > share:
             share, stages = penalty(problem) / np.abs(problem.phi.T @ y).max(), 3
         path = celer.celer_path(problem.phi, y, "lasso", eps=share, n_alphas=stages, tol=gap)
         return np.asarray(path[1][:, -1])
@@ -103,3 +113,9 @@ PEERS: dict[Method, list[Peer]] = {
         Peer("spgl1", by_column(spgl1_denoise), 1),
     ],
 }
+
+
+def peers_for(case: Case) -> list[Peer]:
+    return [
+        peer for peer in PEERS[case.method] if not peer.needs_gram or case.size.dim <= GRAM_LIMIT
+    ]
