@@ -1,6 +1,7 @@
 //! Measurements, and the derivatives decoded from them.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
+use serde::{Deserialize, Serialize};
 
 use crate::decoder::{Column, SparseDecoder, Stop, System};
 use crate::domain::Domain;
@@ -36,7 +37,8 @@ impl<T: Real> Measurements<T> {
 }
 
 /// The matrix X^: one gradient or Hessian a column, stored on the rows that are not all zero.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(bound = "")]
 pub struct Derivatives<T: Real> {
     rows: Vec<usize>,
     values: Array2<T>,

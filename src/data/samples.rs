@@ -1,12 +1,14 @@
 //! Values of f that a profile can reuse.
 
 use ndarray::{Array2, ArrayView1, ArrayView2};
+use serde::{Deserialize, Serialize};
 
 use crate::real::Real;
 
 /// Values of f at points spread over the domain. Of each point, only the normalised inputs that
 /// carry weight in the subspace are kept.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[serde(bound = "")]
 pub struct Samples<T: Real> {
     points: Array2<T>,
     values: Vec<T>,

@@ -3,13 +3,14 @@
 use std::fmt;
 
 use ndarray::{Array1, Array2, ArrayView1, ShapeBuilder};
+use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::real::Real;
 use crate::sensing::{merged, require_index};
 
 /// Why a decoder stopped work on a column.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Stop {
     /// The residual met the tolerance.

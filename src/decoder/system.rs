@@ -2,7 +2,10 @@
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
+use super::target::rounding;
+use super::{Column, Stop};
 use crate::error::{Result, require, require_count, require_finite};
+use crate::linalg;
 use crate::real::Real;
 use crate::sensing::Sensing;
 use crate::stage::Plan;
@@ -56,6 +59,34 @@ impl<T: Real> System<T> {
     /// The estimated norm of the error in each column of y.
     pub fn noise(&self) -> ArrayView1<'_, T> {
         self.noise.view()
+    }
+
+    /// The columns of a d x n solution that another solver found, each with its residual. Those
+    /// within the noise count as converged.
+    pub fn columns_of(&self, x: ArrayView2<T>) -> Result<Vec<Column<T>>> {
+        require_count(
+            "rows in x, one for each column of phi",
+            self.phi.columns(),
+            x.nrows(),
+        )?;
+        require_count(
+            "columns in x, one for each column of y",
+            self.y.ncols(),
+            x.ncols(),
+        )?;
+        require_finite("x", x)?;
+        let column = |(index, x): (usize, ArrayView1<T>)| {
+            let y = self.y.column(index);
+            let residual = linalg::norm((&y - self.phi.apply(x)?).view());
+            let allowed = self.noise[index].max(T::of(rounding::<T>()) * linalg::norm(y));
+            let stop = if residual <= allowed {
+                Stop::Converged
+            } else {
+                Stop::OnePass
+            };
+            Ok(Column::from_dense(x, residual, stop))
+        };
+        x.columns().into_iter().enumerate().map(column).collect()
     }
 
     /// The system's sizes, as a decoder's check expects them.

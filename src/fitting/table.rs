@@ -1,6 +1,7 @@
 //! The data of a weighted least-squares fit.
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use serde::{Deserialize, Serialize};
 
 use crate::linalg;
 
@@ -13,7 +14,7 @@ pub(crate) fn folds(rows: usize) -> impl Iterator<Item = (Vec<usize>, Vec<usize>
 }
 
 /// Points, and values of f brought into `[-1, 1]` so that no square of one overflows.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 pub(crate) struct Table {
     /// One a row.
     pub points: Array2<f64>,

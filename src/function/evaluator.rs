@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use ndarray::{Array1, ArrayView1, ArrayView2, Axis};
+use serde::{Deserialize, Serialize};
 
 use super::batch::Ledger;
 use super::journal::{Entry, Key, gradient_key_of, key_of};
@@ -16,7 +17,7 @@ use crate::real::Real;
 const FAILURES_WITH_POINTS: usize = 100;
 
 /// A run of f that gave no number.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Failure<T> {
     /// Its place among all queries, counted from 1.

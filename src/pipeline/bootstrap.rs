@@ -5,6 +5,7 @@ use std::fmt;
 use ndarray::{Array1, Axis, s};
 use rand::RngExt;
 use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
 
 use super::Fit;
 use super::population::Unseen;
@@ -29,7 +30,8 @@ const LISTED: usize = 10;
 const STEPS_IN_A_REPLICATE: usize = 3;
 
 /// What a fit rests on, and so what can be resampled.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound = "")]
 pub(crate) enum Source<T: Real> {
     /// A pipeline's queries. Only a fixed design's gradients are a random sample.
     Queries {

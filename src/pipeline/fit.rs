@@ -3,6 +3,7 @@
 use std::fmt;
 
 use ndarray::{Array2, ArrayView1};
+use serde::{Deserialize, Serialize};
 
 use super::Source;
 use crate::check::{Check, Verdict};
@@ -14,7 +15,10 @@ use crate::real::Real;
 use crate::text::list;
 
 /// What was learned, what it cost and how far it can be trusted. `Display` gives a short report.
-#[derive(Clone, Debug)]
+///
+/// Its serde form moves a fit between processes of one release. To keep a result, save the model.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound = "")]
 #[non_exhaustive]
 pub struct Fit<T: Real> {
     /// The directions and the profile: what predicts, and what is saved.
