@@ -52,3 +52,11 @@ pub use table::{GradientTable, SampleTable, from_gradients, from_samples};
 #[cfg(doctest)]
 #[doc = include_str!("../docs/algorithms.md")]
 struct AlgorithmsGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/models.md")]
+struct ModelsGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/tables.md")]
+struct TablesGuide;

@@ -1,9 +1,13 @@
 //! Intervals hold the truth, and are not vacuous.
 
+use ridgefn::model::{Additive, Profile};
 use ridgefn::ndarray::{Array1, ArrayView1, Axis, array, s};
 use ridgefn::problems::{Physical, PlantedRidge};
-use ridgefn::synthesizer::Restriction;
-use ridgefn::{Domain, Fit, Pipeline, from_gradients, from_samples, subspace_distance};
+use ridgefn::synthesizer::{PolynomialFit, Restriction};
+use ridgefn::{
+    Directions, Domain, Fit, Model, Pipeline, Subspace, from_gradients, from_samples,
+    subspace_distance,
+};
 
 use super::runs;
 use crate::assert_error;
@@ -96,6 +100,33 @@ fn adaptive_gradients_do_not_narrow_the_intervals() {
         let sine = subspace_distance(fit.directions().slice(s![..1, ..]), truth.view()).unwrap();
         assert!((first.lower..first.upper).contains(&36.57), "{found}");
         assert!((distance.lower..distance.upper).contains(&sine), "{found}");
+    }
+}
+
+#[test]
+fn a_sum_of_skew_ridges() {
+    // The gradient is 2 (a . x) a + 2 (b . x) b, and a . b = 0.6, so its mean square has the
+    // eigenvalues (1 +- 0.6)^2 times four times the variance 1/4 of a coordinate.
+    let f = |x: ArrayView1<f64>| x[0].powi(2) + (0.6 * x[0] + 0.8 * x[1]).powi(2);
+    let ridges = Directions::from_dense(array![[1.0, 0.0], [0.6, 0.8]].view()).unwrap();
+    let (ball, y) = (
+        Domain::ball(2).unwrap(),
+        points(30, 0).slice_move(s![.., ..2]),
+    );
+    let squares = y.pow2().sum_axis(Axis(1));
+    let profile = Additive::fit(y.view(), squares.view(), &[(-1.0, 1.0); 2], 2).unwrap();
+    let subspace = Subspace::from_ridges(ridges, array![2.56, 0.16]).unwrap();
+    let pipeline = Pipeline::algorithm_2(2, 4, 8).synthesizer(PolynomialFit::default());
+    let mut fit = pipeline.fit(f, &ball).unwrap();
+    fit.model = Model::new(ball, subspace, Profile::Additive(profile)).unwrap();
+    for (found, truth) in fit
+        .bootstrap(100)
+        .unwrap()
+        .eigenvalues
+        .iter()
+        .zip([2.56, 0.16])
+    {
+        assert!((found.estimate / truth - 1.0).abs() < 0.03, "{found}");
     }
 }
 
