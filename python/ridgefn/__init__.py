@@ -1,0 +1,51 @@
+"""Finds the few directions that drive a costly function of many inputs. Start with `learn`."""
+
+from ._bounds import Ball
+from ._decoders import (
+    BackProjection,
+    BasisPursuit,
+    Iht,
+    JointPursuit,
+    LeastSquares,
+    LpBasisPursuit,
+    Omp,
+    Solution,
+    decode,
+)
+from ._fit import Bootstrap, Failure, Fit, Interval
+from ._learn import active_coordinates, algorithm_1, algorithm_2, algorithm_5, cohen, learn
+from ._model import Model, load, subspace_distance
+from ._native import FunctionFailedError, __version__
+from ._progress import Progress
+from ._tables import from_gradients, from_samples
+
+__all__ = [
+    "BackProjection",
+    "Ball",
+    "BasisPursuit",
+    "Bootstrap",
+    "Failure",
+    "Fit",
+    "FunctionFailedError",
+    "Iht",
+    "Interval",
+    "JointPursuit",
+    "LeastSquares",
+    "LpBasisPursuit",
+    "Model",
+    "Omp",
+    "Progress",
+    "Solution",
+    "__version__",
+    "active_coordinates",
+    "algorithm_1",
+    "algorithm_2",
+    "algorithm_5",
+    "cohen",
+    "decode",
+    "from_gradients",
+    "from_samples",
+    "learn",
+    "load",
+    "subspace_distance",
+]

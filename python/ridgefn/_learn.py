@@ -1,0 +1,208 @@
+"""Learning from calls of f."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from concurrent.futures import Executor
+from typing import TYPE_CHECKING, TypedDict
+
+from . import _native
+from ._arguments import optional_whole, real, whole
+from ._bounds import Bounds, LogScales, domain_of
+from ._decoders import Decoder, describe
+from ._evaluation import Catch, DaskClient, Direct, Dispatcher, Function
+from ._fit import Fit
+from ._progress import Observer, watching
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+
+class Options(TypedDict, total=False):
+    """The options that `learn` describes."""
+
+    budget: int | None
+    tolerance: float
+    seed: int
+    profile: bool
+    names: Iterable[str] | None
+    vectorized: bool
+    executor: Executor | DaskClient | None
+    journal: str | os.PathLike[str] | None
+    progress: bool | Observer | None
+    log_scales: LogScales
+    catch: Catch
+    min_batch: int
+    check_points: int | None
+
+
+def learn(
+    f: Function,
+    bounds: Bounds,
+    budget: int | None = None,
+    tolerance: float = 1e-3,
+    seed: int = 0,
+    profile: bool = True,
+    names: Iterable[str] | None = None,
+    vectorized: bool = False,
+    executor: Executor | DaskClient | None = None,
+    journal: str | os.PathLike[str] | None = None,
+    progress: bool | Observer | None = None,
+    *,
+    log_scales: LogScales = False,
+    catch: Catch = (),
+    min_batch: int = 1,
+    check_points: int | None = None,
+) -> Fit:
+    """Learns f(x) = g(Ax) from as few calls as it can, and checks the answer at fresh points.
+
+    Args:
+        f: Takes an array of d inputs and returns one number. NaN or infinity is a failed run.
+        bounds: A (lower, upper) pair for each input, as a sequence, a dict by name or a frame; a
+            `scipy.optimize.Bounds`; a SALib problem; or a `Ball`. Equal bounds fix an input.
+        budget: The most calls of f, checks and failed runs included.
+        tolerance: The share of the variation of f that may stay unexplained.
+        seed: The source of all randomness.
+        profile: Whether to fit g too, so that `predict` needs no f.
+        names: A name for each input.
+        vectorized: Whether f takes an n x d array and returns n numbers.
+        executor: A `concurrent.futures.Executor` or Dask `Client` to run f on, one point a task.
+            The fit is the same as without it.
+        journal: A file that keeps each finished call, from which the same run resumes.
+        progress: Whether to show a bar; by default, on a terminal or in a notebook. A function in
+            its place gets a `Progress` after each call.
+        log_scales: The inputs that are uniform in their logarithm: names, indices, a flag for
+            each, or True for all.
+        catch: The exceptions from f that count as a failed run. Any other ends the run.
+        min_batch: The number of workers to keep busy. It trades more calls for fewer rounds, and
+            changes which points are asked for.
+        check_points: The fresh points in each check: at least 8, or 0 for no check.
+
+    Returns:
+        A `Fit`. Rely on it only if its `verdict` is "good".
+    """
+    return _run("learn", {}, **locals())
+
+
+def active_coordinates(
+    f: Function,
+    bounds: Bounds,
+    count: int,
+    points: int,
+    directions: int,
+    decoder: Decoder | None = None,
+    **options: Unpack[Options],
+) -> Fit:
+    """Finds the `count` inputs on which f depends, by back-projection.
+
+    It takes differences along `directions` vectors of signs at each of `points` points.
+    """
+    sizes = {"count": count, "points": points, "directions": directions}
+    return _run("active_coordinates", sizes, f, bounds, decoder, **options)
+
+
+def algorithm_1(
+    f: Function,
+    bounds: Bounds,
+    points: int,
+    directions: int,
+    decoder: Decoder | None = None,
+    **options: Unpack[Options],
+) -> Fit:
+    """The one direction of f(x) = g(a . x), as the longest gradient that basis pursuit decodes.
+
+    It costs `points * (directions + 1)` calls, and the check.
+    """
+    sizes = {"points": points, "directions": directions}
+    return _run("algorithm_1", sizes, f, bounds, decoder, **options)
+
+
+def algorithm_2(
+    f: Function,
+    bounds: Bounds,
+    rank: int,
+    points: int,
+    directions: int,
+    decoder: Decoder | None = None,
+    **options: Unpack[Options],
+) -> Fit:
+    """The `rank` directions of f(x) = g(Ax), from the gradients that basis pursuit decodes.
+
+    It costs `points * (directions + 1)` calls, and the check.
+    """
+    sizes = {"rank": rank, "points": points, "directions": directions}
+    return _run("algorithm_2", sizes, f, bounds, decoder, **options)
+
+
+def algorithm_5(
+    f: Function,
+    bounds: Bounds,
+    ridges: int,
+    points: int,
+    decoder: Decoder | None = None,
+    **options: Unpack[Options],
+) -> Fit:
+    """The directions and profiles of a sum of `ridges` nearly orthonormal ridge functions.
+
+    It takes a whole Hessian at each of `points` points; twice `ridges` is a good choice.
+    """
+    return _run("algorithm_5", {"ridges": ridges, "points": points}, f, bounds, decoder, **options)
+
+
+def cohen(
+    f: Function,
+    bounds: Bounds,
+    resolution: int,
+    decoder: Decoder | None = None,
+    **options: Unpack[Options],
+) -> Fit:
+    """f(x) = g(a . x) on a box, for a compressible a with no negative entry (Cohen et al.).
+
+    It costs at most `3 * resolution + 2` calls, and the check.
+    """
+    return _run("cohen", {"resolution": resolution}, f, bounds, decoder, **options)
+
+
+def _run(
+    preset: str,
+    sizes: dict[str, int],
+    /,
+    f: Function,
+    bounds: Bounds,
+    decoder: Decoder | None = None,
+    *,
+    budget: int | None = None,
+    tolerance: float = 1e-3,
+    seed: int = 0,
+    profile: bool = True,
+    names: Iterable[str] | None = None,
+    vectorized: bool = False,
+    executor: Executor | DaskClient | None = None,
+    journal: str | os.PathLike[str] | None = None,
+    progress: bool | Observer | None = None,
+    log_scales: LogScales = False,
+    catch: Catch = (),
+    min_batch: int = 1,
+    check_points: int | None = None,
+) -> Fit:
+    counts = [whole(name, size) for name, size in sizes.items()]
+    domain = domain_of(bounds, names, log_scales)
+    budget, min_batch = optional_whole("budget", budget), whole("min_batch", min_batch)
+    direct = Direct(f, catch)
+    evaluation: Direct | Dispatcher = direct
+    if vectorized or executor is not None:
+        evaluation = Dispatcher(direct, domain.inputs, vectorized, executor, min_batch)
+    settings: dict[str, object] = {
+        "budget": budget,
+        "tolerance": real("tolerance", tolerance),
+        "seed": whole("seed", seed),
+        "profile": bool(profile),
+        "min_batch": min_batch,
+        "check_points": optional_whole("check_points", check_points),
+        "journal": None if journal is None else os.fspath(journal),
+        "decoder": None if decoder is None else describe(decoder),
+    }
+    with watching(progress, budget) as observer:
+        settings["observer"] = observer
+        return Fit(_native.run(preset, counts, evaluation, domain, settings))

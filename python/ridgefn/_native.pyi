@@ -1,0 +1,72 @@
+import os
+from collections.abc import Mapping
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._arguments import Array
+from ._evaluation import Direct, Dispatcher
+
+__version__: str
+_Intervals: TypeAlias = list[tuple[float, float, float]]
+
+class FunctionFailedError(RuntimeError): ...
+
+class Domain:
+    inputs: int
+    names: list[str]
+    @staticmethod
+    def ball(dim: int, radius: float) -> Domain: ...
+    @staticmethod
+    def boxed(pairs: Array) -> Domain: ...
+    def with_names(self, names: list[str]) -> Domain: ...
+    def with_log_scales(self, inputs: list[int]) -> Domain: ...
+
+class Model:
+    domain: Domain
+    rank: int
+    has_profile: bool
+    directions: Array
+    eigenvalues: Array
+    activity: Array
+    ranked_inputs: list[tuple[str, float]]
+    @staticmethod
+    def load(path: str | os.PathLike[str]) -> Model: ...
+    def save(self, path: str | os.PathLike[str]) -> None: ...
+    def predict(self, points: Array) -> Array: ...
+    def predict_with(self, f: Direct, points: Array) -> Array: ...
+    def gradients(self, points: Array) -> Array: ...
+    def coordinates(self, points: Array) -> Array: ...
+    def extrapolates(self, points: Array) -> NDArray[np.bool_]: ...
+
+class Fit:
+    model: Model
+    verdict: str
+    advice: str
+    unexplained: float | None
+    noise: float | None
+    seed: int
+    queries: int
+    batches: int
+    queries_by_phase: list[tuple[str, int]]
+    failures: list[tuple[int, str, Array | None]]
+    def bootstrap(self, replicates: int) -> tuple[_Intervals, _Intervals, str]: ...
+
+def run(
+    preset: str,
+    sizes: list[int],
+    evaluation: Direct | Dispatcher,
+    domain: Domain,
+    settings: Mapping[str, object],
+) -> Fit: ...
+def decode(
+    phi: NDArray[Any], y: NDArray[Any], decoder: object
+) -> tuple[NDArray[Any], list[float], list[str]]: ...
+def from_gradients(
+    gradients: Array, points: Array | None, options: Mapping[str, object]
+) -> Fit: ...
+def from_samples(
+    inputs: Array, outputs: Array, max_degree: int | None, options: Mapping[str, object]
+) -> Fit: ...
+def subspace_distance(a: Array, b: Array) -> float: ...

@@ -1,0 +1,91 @@
+"""Fits from runs that already exist."""
+
+from collections.abc import Iterable
+
+from numpy.typing import ArrayLike
+
+from . import _native
+from ._arguments import Array, column_names, in_order, matrix, optional_whole, real, vector, whole
+from ._bounds import Bounds, LogScales, domain_of, name_list
+from ._evaluation import interruptibly
+from ._fit import Fit
+
+
+def from_gradients(
+    G: ArrayLike,
+    bounds: Bounds | None = None,
+    *,
+    rank: int | None = None,
+    tolerance: float = 1e-3,
+    seed: int = 0,
+    names: Iterable[str] | None = None,
+    log_scales: LogScales = False,
+    points: ArrayLike | None = None,
+) -> Fit:
+    """The directions, with no profile, from gradients at random points, one a row of `G`.
+
+    With `bounds` they are in its units, and without they are used as they are. Log scales need the
+    `points` at which they were taken. By default the data decide the `rank`. `learn` describes the
+    other options.
+    """
+    inputs = _Inputs(G, bounds, names, log_scales)
+    gradients, options = inputs.rows("G", G), inputs.options(rank, tolerance, seed)
+    places = None if points is None else inputs.rows("points", points)
+    return Fit(interruptibly(lambda: _native.from_gradients(gradients, places, options)))
+
+
+def from_samples(
+    X: ArrayLike,
+    y: ArrayLike,
+    rank: int | None = None,
+    bounds: Bounds | None = None,
+    *,
+    tolerance: float = 1e-3,
+    seed: int = 0,
+    names: Iterable[str] | None = None,
+    log_scales: LogScales = False,
+    max_degree: int | None = None,
+) -> Fit:
+    """Directions and a polynomial profile from the values `y` of f at the rows of `X`.
+
+    Without `bounds`, each input's are its least and greatest value. By default the data decide the
+    `rank` and the degree. `learn` describes the other options.
+    """
+    inputs = _Inputs(X, bounds, names, log_scales)
+    points, options = inputs.rows("X", X), inputs.options(rank, tolerance, seed)
+    values, degree = vector("y", y), optional_whole("max_degree", max_degree)
+    return Fit(interruptibly(lambda: _native.from_samples(points, values, degree, options)))
+
+
+class _Inputs:
+    """The domain and names of a table's columns."""
+
+    def __init__(
+        self,
+        table: ArrayLike,
+        bounds: Bounds | None,
+        names: Iterable[str] | None,
+        log_scales: LogScales,
+    ) -> None:
+        self._is_renamed, self._domain = names is not None, None
+        self._names = column_names(table) if names is None else name_list(names)
+        if bounds is not None:
+            given = self._names if self._is_renamed else None
+            self._domain = domain_of(bounds, given, log_scales, fallback_names=self._names)
+            self._names = self._domain.names
+        elif log_scales is not False:
+            raise ValueError("log_scales needs bounds")
+
+    def rows(self, name: str, table: ArrayLike) -> Array:
+        if self._names is not None and not self._is_renamed:
+            table = in_order(name, table, self._names)
+        return matrix(name, table)
+
+    def options(self, rank: int | None, tolerance: float, seed: int) -> dict[str, object]:
+        return {
+            "domain": self._domain,
+            "names": self._names if self._domain is None else None,
+            "rank": optional_whole("rank", rank),
+            "tolerance": real("tolerance", tolerance),
+            "seed": whole("seed", seed),
+        }

@@ -1,0 +1,117 @@
+//! The result of a run.
+
+use numpy::{PyArray1, ToPyArray};
+use pyo3::exceptions::PyValueError;
+use pyo3::prelude::*;
+
+use crate::guard::compute;
+use crate::model::Model;
+
+#[pyclass(frozen, module = "ridgefn._native")]
+pub struct Fit(pub ridgefn::Fit<f64>);
+
+type Failure<'py> = (usize, String, Option<Bound<'py, PyArray1<f64>>>);
+
+/// Estimates, with their lower and upper ends.
+type Intervals = Vec<(f64, f64, f64)>;
+
+#[pymethods]
+impl Fit {
+    /// Pickles hold CBOR, which unlike JSON keeps infinities.
+    #[new]
+    fn from_bytes(bytes: &[u8]) -> PyResult<Self> {
+        ciborium::from_reader(bytes).map(Self).map_err(|error| {
+            PyValueError::new_err(format!(
+                "this is not a fit pickled by this release of ridgefn ({error}); \
+                 `save` and `load` work between releases"
+            ))
+        })
+    }
+
+    fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
+        let mut bytes = Vec::new();
+        ciborium::into_writer(&self.0, &mut bytes)
+            .map_err(|error| PyValueError::new_err(error.to_string()))?;
+        Ok((bytes,))
+    }
+
+    fn __str__(&self) -> String {
+        self.0.to_string()
+    }
+
+    /// The eigenvalues, the distances, and both as a table.
+    fn bootstrap(
+        &self,
+        py: Python<'_>,
+        replicates: usize,
+    ) -> PyResult<(Intervals, Intervals, String)> {
+        let found = compute(py, || self.0.bootstrap(replicates))?;
+        let [eigenvalues, distances] = [&found.eigenvalues, &found.distances].map(|intervals| {
+            intervals
+                .iter()
+                .map(|interval| (interval.estimate, interval.lower, interval.upper))
+                .collect()
+        });
+        Ok((eigenvalues, distances, found.to_string()))
+    }
+
+    #[getter]
+    fn model(&self) -> Model {
+        Model(self.0.model.clone())
+    }
+
+    #[getter]
+    fn verdict(&self) -> String {
+        self.0.verdict().to_string()
+    }
+
+    #[getter]
+    fn advice(&self) -> &'static str {
+        self.0.verdict().advice()
+    }
+
+    #[getter]
+    fn unexplained(&self) -> Option<f64> {
+        self.0.check.unexplained()
+    }
+
+    #[getter]
+    fn noise(&self) -> Option<f64> {
+        self.0.noise
+    }
+
+    #[getter]
+    fn seed(&self) -> u64 {
+        self.0.seed
+    }
+
+    #[getter]
+    fn queries(&self) -> usize {
+        self.0.queries.total()
+    }
+
+    #[getter]
+    fn batches(&self) -> usize {
+        self.0.queries.batches
+    }
+
+    #[getter]
+    fn queries_by_phase(&self) -> [(&'static str, usize); 4] {
+        let queries = self.0.queries;
+        [
+            ("calibration", queries.calibration),
+            ("sampling", queries.sampling),
+            ("profile", queries.profile),
+            ("check", queries.check),
+        ]
+    }
+
+    #[getter]
+    fn failures<'py>(&self, py: Python<'py>) -> Vec<Failure<'py>> {
+        let failures = self.0.failures.iter().map(|failure| {
+            let point = failure.point.as_ref().map(|point| point.to_pyarray(py));
+            (failure.query, failure.reason.clone(), point)
+        });
+        failures.collect()
+    }
+}

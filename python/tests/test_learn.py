@@ -1,0 +1,155 @@
+import inspect
+import math
+import traceback
+from fractions import Fraction
+
+import numpy as np
+import pytest
+from functions import BOUNDS, DIM, DIRECTION, POINTS, Counted, assert_same, records, ridge
+
+import ridgefn as rf
+
+
+def test_finds_a_planted_ridge(fit):
+    assert fit.verdict == "good"
+    np.testing.assert_allclose(fit.directions, [DIRECTION], atol=1e-4)
+    np.testing.assert_allclose(fit.predict(POINTS), ridge(POINTS), atol=0.02)
+    np.testing.assert_allclose(fit.activity, fit.eigenvalues[0] * DIRECTION**2, atol=1e-3)
+    assert [name for name, _ in fit.ranked_inputs] == ["x17", "x3"]
+    assert fit.unexplained < 1e-3
+
+
+def test_counts_every_call_and_keeps_to_the_budget():
+    f = Counted()
+    fit = rf.learn(f, BOUNDS, budget=5e1, seed=np.int64(7))
+    assert f.calls == fit.queries == sum(fit.queries_by_phase.values()) <= 50
+    assert (fit.verdict, fit.seed) == ("unconfirmed", 7)
+
+
+@pytest.mark.parametrize(
+    "wrap", [float, np.array, np.atleast_1d, np.atleast_2d, np.longdouble, Fraction, lambda v: [v]]
+)
+def test_any_single_number_may_be_returned(fit, wrap):
+    assert_same(rf.learn(lambda x: wrap(ridge(x)), BOUNDS), fit)
+
+
+def test_low_precision_values():
+    fit = rf.learn(lambda x: np.float32(ridge(x)), BOUNDS)
+    assert rf.subspace_distance(fit.directions, DIRECTION) < 0.01
+    assert rf.learn(lambda x: 3, BOUNDS).verdict == "no variation"
+
+
+@pytest.mark.parametrize(
+    ("value", "error", "text"),
+    [
+        ((1.0, 2.0), ValueError, "f returned 2 values"),
+        ([], ValueError, "f returned 0 values"),
+        (None, TypeError, "found None"),
+        ("1.5", TypeError, "real numbers"),
+        (1j, TypeError, "complex"),
+    ],
+)
+def test_other_returns_are_refused_even_if_exceptions_are_caught(value, error, text):
+    with pytest.raises(error, match=text):
+        rf.learn(lambda x: value, BOUNDS, catch=Exception)
+
+
+def test_f_may_keep_and_change_its_argument(fit):
+    def spoiling(x):
+        value = ridge(x)
+        x[:] = 0
+        return value
+
+    assert_same(rf.learn(spoiling, BOUNDS), fit)
+
+
+def test_vectorized(fit):
+    shapes = []
+
+    def f(X):
+        shapes.append(X.shape)
+        return ridge(X)[:, None]
+
+    assert_same(rf.learn(f, BOUNDS, vectorized=True), fit)
+    assert len(shapes) == fit.batches
+    assert {columns for _, columns in shapes} == {DIM}
+    for wrong, text in [(np.sum, "one number for each"), (lambda X: X[0], "40 values for")]:
+        with pytest.raises(ValueError, match=text):
+            rf.learn(wrong, BOUNDS, vectorized=True)
+
+
+@pytest.mark.parametrize("how", ["nan", "exception"])
+def test_failed_runs_are_worked_around(how):
+    def f(x):
+        if x[0] > 0.8 and how == "exception":
+            raise ZeroDivisionError("diverged")
+        return math.nan if x[0] > 0.8 else ridge(x)
+
+    fit = rf.learn(f, BOUNDS, catch=[KeyError, ArithmeticError])
+    assert rf.subspace_distance(fit.directions, DIRECTION) < 1e-3
+    assert fit.failures[0].point[0] > 0.8
+    reason = "it returned NaN" if how == "nan" else "ZeroDivisionError: diverged"
+    assert fit.failures[0].reason == reason
+
+
+@pytest.mark.parametrize("vectorized", [False, True])
+@pytest.mark.parametrize("kind", [OSError, StopIteration, KeyboardInterrupt, SystemExit])
+def test_an_exception_ends_the_run_and_the_journal_resumes_it(fit, tmp_path, kind, vectorized):
+    journal, f = tmp_path / "runs.jsonl", Counted(5, kind("mine"))
+    with pytest.raises(kind) as raised:
+        rf.learn(f, BOUNDS, journal=journal, catch=KeyError, vectorized=vectorized)
+    assert raised.value is f.exception
+    assert traceback.extract_tb(raised.tb)[-1].name == "__call__"
+    assert f.calls == 5
+    kept, rest = len(records(journal)), Counted()
+    assert_same(rf.learn(rest, BOUNDS, journal=str(journal)), fit)
+    assert kept >= 4
+    assert rest.calls == fit.queries - kept
+
+
+def test_an_observer_sees_each_call_and_can_stop_or_raise():
+    seen = []
+
+    def observer(progress):
+        seen.append(progress.queries)
+        if progress.queries == 60:
+            raise StopIteration
+
+    assert rf.learn(ridge, BOUNDS, progress=observer).verdict == "unconfirmed"
+    assert seen == list(range(1, 61))
+    with pytest.raises(ZeroDivisionError):
+        rf.learn(ridge, BOUNDS, progress=lambda _: 1 / 0)
+
+
+@pytest.mark.parametrize(
+    ("options", "error", "text"),
+    [
+        ({"budget": -1}, ValueError, "budget is -1"),
+        ({"budget": 0}, ValueError, "budget is 0"),
+        ({"budget": 2.5}, ValueError, "budget is 2.5"),
+        ({"budget": math.inf}, ValueError, "budget is inf"),
+        ({"seed": None}, TypeError, "seed is None"),
+        ({"seed": 2**64}, ValueError, "seed is"),
+        ({"tolerance": math.nan}, ValueError, "tolerance is NaN"),
+        ({"tolerance": "small"}, TypeError, "tolerance is 'small'"),
+        ({"min_batch": 2**63}, ValueError, "min_batch"),
+        ({"check_points": 3}, ValueError, "check_points is 3"),
+        ({"names": ["a"]}, ValueError, "expected 40 names"),
+        ({"names": "a" * DIM}, TypeError, "must be a list"),
+        ({"executor": 8}, TypeError, "executor is 8"),
+        ({"catch": KeyboardInterrupt}, TypeError, "subclasses of Exception"),
+        ({"journal": "no/such/folder/runs.jsonl"}, FileNotFoundError, "no/such/folder"),
+    ],
+)
+def test_bad_options_are_refused_before_any_call(options, error, text):
+    f = Counted()
+    with pytest.raises(error, match=text):
+        rf.learn(f, BOUNDS, **options)
+    assert f.calls == 0
+
+
+def test_presets_take_the_options_of_learn_with_the_same_defaults():
+    public = list(inspect.signature(rf.learn).parameters.values())[2:]
+    shared = inspect.signature(rf._learn._run).parameters
+    assert [option.default for option in public] == [shared[o.name].default for o in public]
+    assert [option.name for option in public] == list(rf._learn.Options.__annotations__)
