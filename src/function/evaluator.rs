@@ -38,6 +38,8 @@ pub struct Evaluator<'f, T: Real> {
     ledger: Ledger,
     min_batch: usize,
     known: HashMap<Key, T>,
+    /// An adaptive sampler asks at one point round after round. Gradients are too long to keep all.
+    last_gradient: Option<(Key, Array1<T>)>,
     failures: Vec<Failure<T>>,
     calibration: Option<Calibration<T>>,
 }
@@ -52,6 +54,7 @@ impl<'f, T: Real> Evaluator<'f, T> {
             ledger: Ledger::default(),
             min_batch: 1,
             known: HashMap::new(),
+            last_gradient: None,
             failures: Vec::new(),
             calibration: None,
         })
@@ -147,14 +150,17 @@ impl<'f, T: Real> Evaluator<'f, T> {
         Ok(self.known.get(&key_of(point.view())).copied())
     }
 
-    /// The gradient that the function supplies, in normalised coordinates, for one query.
+    /// The gradient that the function supplies, in normalised coordinates, for one query. Asking
+    /// again at the same point straight away costs nothing.
     pub fn gradient(&mut self, point: ArrayView1<T>) -> Result<Option<Array1<T>>> {
-        if self.remaining() == 0 {
-            return Ok(None);
-        }
         let domain = &self.context.domain;
         let point = domain.to_user(point.to_owned())?;
         let key = gradient_key_of(point.view());
+        match &self.last_gradient {
+            Some((last, gradient)) if *last == key => return Ok(Some(gradient.clone())),
+            _ if self.remaining() == 0 => return Ok(None),
+            _ => {}
+        }
         self.ledger.progress.queries.batches += 1;
         let gradient = match self.ledger.replay(key) {
             Some(Entry::Gradient(gradient)) => gradient.into_iter().map(T::of).collect(),
@@ -174,9 +180,9 @@ impl<'f, T: Real> Evaluator<'f, T> {
                 gradient
             }
         };
-        Ok(Some(
-            domain.normalise_gradient(point.view(), gradient.view()),
-        ))
+        let gradient = domain.normalise_gradient(point.view(), gradient.view());
+        self.last_gradient = Some((key, gradient.clone()));
+        Ok(Some(gradient))
     }
 
     /// Runs `work` with its queries counted under `phase`.
