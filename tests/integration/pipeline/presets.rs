@@ -2,7 +2,7 @@
 
 use ndarray::ArrayView1;
 use rayon::prelude::*;
-use ridgefn::decoder::Omp;
+use ridgefn::decoder::{BasisPursuit, Iht, JointPursuit, LpBasisPursuit, Omp};
 use ridgefn::oracle::ForwardDifference;
 use ridgefn::problems::{PlantedRidge, cone, oscillating_sum};
 use ridgefn::{Domain, Pipeline, Real, SparseDecoder, Verdict};
@@ -24,8 +24,28 @@ fn algorithm_2_recovers_the_planted_ridge_for_exactly_the_stated_queries() {
     assert_eq!((calls, fit.queries.total()), (471, 471));
 }
 
+#[test]
+fn the_linear_program_recovers_it_from_as_few() {
+    let problem = PlantedRidge::<f64>::sparse(1000, 3, 20, 1).unwrap();
+    let pipeline = Pipeline::algorithm_2(3, 3, 140).decoder(LpBasisPursuit::default());
+    let fit = pipeline
+        .fit(|x| problem.value(x), problem.domain())
+        .unwrap();
+    assert!(problem.error(fit.subspace()).unwrap() < 1e-5);
+    assert_eq!(
+        (fit.verdict(), fit.queries.sampling),
+        (Verdict::Good, 3 * 141)
+    );
+}
+
 fn every_decoder_recovers<T: Real>(bound: f64) {
-    let decoders: [Box<dyn SparseDecoder<T>>; 1] = [Box::new(Omp::default())];
+    let decoders: [Box<dyn SparseDecoder<T>>; 5] = [
+        Box::new(Omp::default()),
+        Box::new(Iht::new(10)),
+        Box::new(JointPursuit::default()),
+        Box::new(BasisPursuit::default()),
+        Box::new(LpBasisPursuit::default()),
+    ];
     let problem = PlantedRidge::<T>::sparse(400, 3, 10, 2).unwrap();
     for decoder in decoders {
         let name = decoder.name();

@@ -1,0 +1,97 @@
+//! Each verdict has its cause, and "good" is true.
+
+use ndarray::ArrayView1;
+use ridgefn::{Context, Domain, Pipeline, Real, Verdict};
+
+use super::cases::{Case, TRAPS};
+use super::directions_only;
+
+#[test]
+fn no_trap_is_wrongly_good() {
+    for (name, case) in TRAPS {
+        for seed in 0..3 {
+            let case = case(seed);
+            let fit = case.fit(directions_only(seed));
+            let expected = match name {
+                "jump" => Verdict::Rough,
+                "noise 0.1" => Verdict::Noisy,
+                "constant with jitter" => Verdict::NoVariation,
+                "squared norm, d = 50" => Verdict::NoRidge,
+                _ => Verdict::Good,
+            };
+            assert_eq!(fit.verdict(), expected, "{name}, seed {seed}\n{fit}");
+            if expected == Verdict::Good {
+                let leak = case.true_leak(&fit);
+                assert!(leak <= 2.0 * Context::DEFAULT_TOLERANCE, "{name}: {leak}");
+            }
+        }
+    }
+}
+
+fn each_cause_has_its_verdict<T: Real>(shape: fn(Case) -> Case, noise: f64) {
+    let ridge = || Case::planted(60, 2, 5, 1);
+    let cases = [
+        (ridge().spoiled(|_, _| 0.0), Verdict::NoVariation),
+        (ridge().spoiled(|_, _| -7.5), Verdict::NoVariation),
+        (ridge().failing(1.0), Verdict::Failed),
+        (ridge().noisy(noise), Verdict::Noisy),
+        (Case::squared_norm(2), Verdict::NoRidge),
+        (Case::squared_norm(3), Verdict::NoRidge),
+        (Case::squared_norm(60), Verdict::NoRidge),
+        (
+            ridge().spoiled(|value, x| value + f64::from(x[0] > 0.0)),
+            Verdict::Rough,
+        ),
+    ];
+    for (index, (case, expected)) in cases.into_iter().enumerate() {
+        let fit = shape(case).fit(directions_only::<T>(1));
+        assert_eq!(fit.verdict(), expected, "case {index}, {}\n{fit}", T::NAME);
+        let report = fit.to_string();
+        assert!(report.contains(&expected.to_string()) && report.contains(expected.advice()));
+    }
+}
+
+#[test]
+fn each_cause_has_its_verdict_on_a_box() {
+    each_cause_has_its_verdict::<f64>(|case| case, 0.1);
+    each_cause_has_its_verdict::<f32>(|case| case, 0.1);
+}
+
+#[test]
+fn each_cause_has_its_verdict_on_a_ball() {
+    // f varies less here: under noise of 0.1 it cannot be told from a constant.
+    each_cause_has_its_verdict::<f64>(Case::on_ball, 0.03);
+    each_cause_has_its_verdict::<f32>(Case::on_ball, 0.03);
+}
+
+#[test]
+fn too_low_a_rank_is_partial_and_the_leak_is_measured() {
+    let case = Case::planted(100, 2, 8, 2);
+    let one_direction = ridgefn::estimator::TruncatedSvd::with_rank(1);
+    let fit = case.fit(directions_only(2).estimator(one_direction));
+    assert_eq!(fit.verdict(), Verdict::Partial, "{fit}");
+    let ratio = fit.check.leak.unwrap() / case.true_leak(&fit);
+    assert!((0.4..2.5).contains(&ratio), "{ratio}\n{fit}");
+}
+
+#[test]
+fn the_tolerance_decides_whether_a_weak_direction_counts() {
+    let case = Case::profile(2, 10, 3, |y| y[0] + 0.01 * y[1].powi(2));
+    let [loose, tight] =
+        [1e-2, 1e-6].map(|share| case.fit(directions_only::<f64>(3).tolerance(share)));
+    assert_eq!((loose.rank(), loose.verdict()), (1, Verdict::Good));
+    assert_eq!((tight.rank(), tight.verdict()), (2, Verdict::Good));
+}
+
+#[test]
+fn a_hopeless_f_is_given_up_early() {
+    let crash = |_: ArrayView1<f64>| Err::<f64, _>("no licence");
+    let fit = Pipeline::learn().fit(crash, &Domain::cube(1000).unwrap());
+    let fit = fit.unwrap();
+    assert_eq!((fit.verdict(), fit.queries.total()), (Verdict::Failed, 32));
+    assert!(fit.to_string().contains("no licence"));
+
+    let fit = Case::squared_norm(200).fit(Pipeline::<f64>::learn());
+    assert_eq!(fit.verdict(), Verdict::NoRidge);
+    assert!(fit.queries.total() < 200 * 200 / 8, "{fit}");
+}
