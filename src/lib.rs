@@ -60,3 +60,7 @@ struct ModelsGuide;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/tables.md")]
 struct TablesGuide;
+
+#[cfg(doctest)]
+#[doc = include_str!("../docs/learn.md")]
+struct LearnGuide;

@@ -3,6 +3,7 @@
 mod cohen;
 mod conformance;
 mod decoders;
+mod learn;
 mod models;
 mod pipeline;
 mod studies;
