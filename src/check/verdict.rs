@@ -28,6 +28,8 @@ pub enum Verdict {
     Rough,
     /// f varies along most directions.
     NoRidge,
+    /// f has few directions, but is not a sum of smooth ridges along them.
+    NotASum,
     /// f had the same value, up to noise, wherever it was called.
     NoVariation,
     /// Too many runs of f failed.
@@ -56,6 +58,9 @@ impl Verdict {
             Self::NoRidge => {
                 "f varies along most directions, so no few explain it. A narrower domain or log scales may help."
             }
+            Self::NotASum => {
+                "No sum of smooth ridges fits f, so the directions are only a basis of its span. `learn` fits a general profile."
+            }
             Self::NoVariation => {
                 "f was constant, up to noise, wherever it was called. Check that it uses its inputs, or narrow the domain to where it varies."
             }
@@ -75,6 +80,7 @@ impl fmt::Display for Verdict {
             Self::Noisy => "noisy",
             Self::Rough => "rough",
             Self::NoRidge => "no ridge",
+            Self::NotASum => "not a sum",
             Self::NoVariation => "no variation",
             Self::Failed => "failed",
         })
@@ -110,6 +116,9 @@ impl Check {
         rank: usize,
         f: &Evaluator<T>,
     ) -> Self {
+        // A jump that is within the tolerance, such as a rounded last digit, is no fault.
+        let is_slight = directions.passes && directions.complete;
+        let settled = settled.filter(|&verdict| verdict != Verdict::Rough || !is_slight);
         let verdict = settled.unwrap_or_else(|| {
             let mut verdicts = [Some(directions), model]
                 .into_iter()

@@ -101,6 +101,15 @@ impl<T: Real> Directions<T> {
         self.inputs.iter().map(|&input| point[input]).collect()
     }
 
+    /// The point that has these entries where there is weight, and zeros elsewhere.
+    pub(crate) fn scatter(&self, entries: ArrayView1<T>) -> Array1<T> {
+        let mut point = Array1::zeros(self.dim);
+        for (&input, &entry) in self.inputs.iter().zip(entries) {
+            point[input] = entry;
+        }
+        point
+    }
+
     /// A x.
     pub(crate) fn coordinates(&self, point: ArrayView1<T>) -> Array1<T> {
         self.weights.dot(&self.gather(point))

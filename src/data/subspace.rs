@@ -1,5 +1,7 @@
 //! The few directions that matter.
 
+use std::ops::Range;
+
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use serde::{Deserialize, Serialize};
 
@@ -16,6 +18,9 @@ use crate::real::Real;
 pub struct Subspace<T: Real> {
     basis: Directions<T>,
     ridges: Option<Directions<T>>,
+    /// How many of the last ridges only span a quadratic form or a linear term, in that order.
+    #[serde(default)]
+    unidentified: [usize; 2],
     eigenvalues: Array1<f64>,
     remarks: Vec<String>,
 }
@@ -26,6 +31,7 @@ impl<T: Real> Subspace<T> {
         let subspace = Self {
             basis: basis.with_fixed_signs(),
             ridges: None,
+            unidentified: [0, 0],
             // An energy past the range of f64 must not become an infinity that no file can hold.
             eigenvalues: eigenvalues.mapv(|value| value.clamp(0.0, f64::MAX)),
             remarks: Vec::new(),
@@ -74,6 +80,7 @@ impl<T: Real> Subspace<T> {
         Self {
             basis: Directions::none(dim),
             ridges: None,
+            unidentified: [0, 0],
             eigenvalues: Array1::zeros(0),
             remarks: Vec::new(),
         }
@@ -85,7 +92,23 @@ impl<T: Real> Subspace<T> {
         self
     }
 
+    /// Marks the last directions of a sum as the axes of a quadratic form, and a linear term.
+    pub(crate) fn with_unidentified(self, quadratic: usize, linear: usize) -> Self {
+        Self {
+            unidentified: [quadratic, linear],
+            ..self
+        }
+    }
+
     pub(crate) fn validate(&self) -> Result<()> {
+        let marked = self.unidentified[0].saturating_add(self.unidentified[1]);
+        let rule = "it cannot exceed the number of directions";
+        require(
+            marked <= self.directions().count(),
+            "the number of linear and quadratic terms",
+            marked,
+            rule,
+        )?;
         self.basis.validate()?;
         require_finite("eigenvalues", self.eigenvalues.view().insert_axis(Axis(0)))?;
         for value in &self.eigenvalues {
@@ -129,6 +152,18 @@ impl<T: Real> Subspace<T> {
     /// What a model is a function of: the ridges of a sum, and otherwise the basis.
     pub fn directions(&self) -> &Directions<T> {
         self.ridges.as_ref().unwrap_or(&self.basis)
+    }
+
+    /// Which of the [`directions`](Self::directions) are identified, which only span a quadratic
+    /// form, and which is a linear term. Only a sum of ridges has the last two kinds.
+    pub(crate) fn parts(&self) -> [Range<usize>; 3] {
+        let (count, [quadratic, linear]) = (self.directions().count(), self.unidentified);
+        let identified = count - linear - quadratic;
+        [
+            0..identified,
+            identified..count - linear,
+            count - linear..count,
+        ]
     }
 
     /// The mean squared derivative along each direction, descending. Values past the rank belong to

@@ -29,6 +29,15 @@ impl Domain {
         Self::draw_on_sphere::<T>(dim, rng) * T::of(radius)
     }
 
+    /// The point farthest along `direction`, on the same inputs.
+    pub(crate) fn summit(&self, direction: ndarray::ArrayView1<f64>) -> Array1<f64> {
+        if self.ball {
+            &direction / linalg::norm(direction)
+        } else {
+            direction.signum()
+        }
+    }
+
     /// The variance of a uniform point along any unit direction.
     pub(crate) fn variance(&self) -> f64 {
         if self.ball {

@@ -1,10 +1,13 @@
 //! Directions from decoded derivatives.
 
+mod hessians;
+mod joint_diagonalisation;
 mod largest_column;
 mod largest_rows;
 mod spectral_ascent;
 mod truncated_svd;
 
+pub use joint_diagonalisation::JointDiagonalisation;
 pub use largest_column::LargestColumn;
 pub use largest_rows::LargestRows;
 pub use spectral_ascent::SpectralAscent;

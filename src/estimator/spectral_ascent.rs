@@ -2,11 +2,12 @@
 
 use ndarray::{Array2, Axis};
 
+use super::hessians::on_inputs_in_use;
 use super::{SubspaceEstimator, require_rank_within_dim};
 use crate::context::Context;
 use crate::data::{Derivatives, Directions, Subspace};
 use crate::error::{Result, require};
-use crate::hessian::{Ascent, Span, packed_index, packed_len, unpack, upper_triangle};
+use crate::hessian::{Ascent, Span, unpack};
 use crate::real::Real;
 use crate::stage::{Order, Plan, Stage};
 
@@ -95,31 +96,4 @@ impl<T: Real> SubspaceEstimator<T> for SpectralAscent {
             false => subspace,
         })
     }
-}
-
-/// The inputs with a second derivative that is not zero, and the packed Hessians over those alone.
-fn on_inputs_in_use<T: Real>(x: &Derivatives<T>, dim: usize) -> Result<(Vec<usize>, Array2<T>)> {
-    let mut pairs = upper_triangle(dim).enumerate();
-    let entries: Vec<(usize, usize)> = (x.rows().iter())
-        .filter_map(|&row| Some(pairs.find(|&(index, _)| index == row)?.1))
-        .collect();
-    let rule = format_args!("a packed Hessian in {dim} inputs has {}", packed_len(dim));
-    let length = x.rows().last().map_or(0, |row| row + 1);
-    require(
-        entries.len() == x.rows().len(),
-        "the length of a column",
-        length,
-        rule,
-    )?;
-
-    let mut inputs: Vec<usize> = entries.iter().flat_map(|&(j, k)| [j, k]).collect();
-    inputs.sort_unstable();
-    inputs.dedup();
-    let place = |input: usize| inputs.partition_point(|&other| other < input);
-    let mut hessians = Array2::zeros((packed_len(inputs.len()), x.count()));
-    for (&(j, k), values) in entries.iter().zip(x.values().rows()) {
-        let row = packed_index(inputs.len(), place(j), place(k));
-        hessians.row_mut(row).assign(&values);
-    }
-    Ok((inputs, hessians))
 }

@@ -1,5 +1,6 @@
 //! Fitting profiles and directions to values of f. It is all in `f64`, and makes no queries.
 
+mod additive;
 mod polynomial;
 mod projection;
 mod resampling;
@@ -8,6 +9,7 @@ mod sparse;
 mod spectrum;
 mod table;
 
+pub(crate) use additive::Series;
 pub(crate) use polynomial::{Fitted, TotalDegree};
 pub(crate) use projection::{Family, Projection};
 pub(crate) use resampling::{Replicate, Resampler, draw_rows};

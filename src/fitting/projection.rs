@@ -26,6 +26,12 @@ pub(crate) trait Family {
     /// Whether only the span of the directions matters. If so they are kept orthonormal; if not, each
     /// is kept at unit length and may turn toward the others.
     fn depends_on_span_only(&self) -> bool;
+
+    /// How strongly to hold back moves that barely change a fit with this `misfit`. A family needs
+    /// it if several sets of directions can give the same function.
+    fn damping(&self, _misfit: f64) -> f64 {
+        0.0
+    }
 }
 
 /// The best profile of a family for some directions.
@@ -129,8 +135,22 @@ impl Projection {
         for ((mut block, slopes), moves) in blocks.zip(slopes.columns()).zip(moves.iter().cycle()) {
             block.assign(&(table.coordinates(moves.view()) * slopes.insert_axis(Axis(1))));
         }
-        let solver = LeastSquares::new(self.solver.residual(jacobian.view()).view())?;
-        let amounts = solver.solve_one(self.residuals.view());
+        let (mut system, mut residuals) = (
+            self.solver.residual(jacobian.view()),
+            self.residuals.to_vec(),
+        );
+        if let damping @ f64::MIN_POSITIVE.. = family.damping(self.misfit()) {
+            let penalty = Array2::eye(count * freedom)
+                * damping
+                * linalg::largest_magnitude(slopes.view())
+                * (table.len() as f64).sqrt();
+            system
+                .append(Axis(0), penalty.view())
+                .expect("the widths agree");
+            residuals.resize(system.nrows(), 0.0);
+        }
+        let solver = LeastSquares::new(system.view())?;
+        let amounts = solver.solve_one(ArrayView1::from(&residuals));
 
         let mut step = Array2::zeros(self.directions.dim());
         let rows = step
@@ -140,7 +160,10 @@ impl Projection {
         for ((mut row, amounts), moves) in rows.zip(moves.iter().cycle()) {
             row.assign(&linalg::apply(moves.t(), amounts));
         }
-        Ok((step, self.solver.leverages() + solver.leverages()))
+        Ok((
+            step,
+            self.solver.leverages() + solver.leverages().slice(s![..table.len()]),
+        ))
     }
 }
 

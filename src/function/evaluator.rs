@@ -260,6 +260,10 @@ impl<'f, T: Real> Evaluator<'f, T> {
         }
     }
 
+    pub(crate) fn set_tolerance(&mut self, tolerance: f64) {
+        self.context.tolerance = tolerance;
+    }
+
     pub(crate) fn announce_rank(&mut self, rank: usize) {
         self.ledger.progress.rank = rank;
     }

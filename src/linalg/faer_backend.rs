@@ -90,6 +90,31 @@ macro_rules! impl_backend {
                 let values = Array1::from(values);
                 Some(Eigen { values, vectors })
             }
+
+            fn real_eigenvectors(a: ArrayView2<Self>) -> Option<Array2<Self>> {
+                let size = a.nrows();
+                let mut vectors = Array2::zeros((size, size).f());
+                let (mut real, mut imaginary) = (vec![0.0; size], vec![0.0; size]);
+                let scratch = evd::evd_scratch::<Self>(
+                    size,
+                    evd::ComputeEigenvectors::No,
+                    evd::ComputeEigenvectors::Yes,
+                    Par::Seq,
+                    faer::Spec::default(),
+                );
+                evd::evd_real(
+                    view(a),
+                    ColMut::from_slice_mut(&mut real).as_diagonal_mut(),
+                    ColMut::from_slice_mut(&mut imaginary).as_diagonal_mut(),
+                    None,
+                    Some(view_mut(vectors.view_mut())),
+                    Par::Seq,
+                    MemStack::new(&mut MemBuffer::new(scratch)),
+                    faer::Spec::default(),
+                )
+                .ok()?;
+                Some(vectors)
+            }
         }
     };
 }

@@ -3,7 +3,7 @@
 
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, NdFloat, ShapeBuilder};
-use ndarray_linalg::{EighInto, JobSvd, SVDDCInto, UPLO};
+use ndarray_linalg::{Eig, EighInto, JobSvd, SVDDCInto, UPLO};
 
 use super::{Backend, Eigen, Svd};
 
@@ -33,6 +33,17 @@ macro_rules! impl_backend {
             fn eigh(a: ArrayView2<Self>) -> Option<Eigen<Self>> {
                 let (values, vectors) = column_major(a).eigh_into(UPLO::Lower).ok()?;
                 Some(Eigen { values, vectors })
+            }
+
+            fn real_eigenvectors(a: ArrayView2<Self>) -> Option<Array2<Self>> {
+                let (values, vectors) = column_major(a).eig().ok()?;
+                Some(Array2::from_shape_fn(a.dim(), |(row, column)| {
+                    let entry = vectors[[row, column]];
+                    match values[column].im < 0.0 {
+                        true => entry.im,
+                        false => entry.re,
+                    }
+                }))
             }
         }
     };

@@ -26,6 +26,11 @@ pub trait Backend: NdFloat {
     /// As `thin_svd`, for a symmetric `a`.
     #[doc(hidden)]
     fn eigh(a: ArrayView2<Self>) -> Option<Eigen<Self>>;
+
+    /// As `thin_svd`, for a square `a`: its right eigenvectors as columns, with the real and
+    /// imaginary parts of one vector in place of each complex pair.
+    #[doc(hidden)]
+    fn real_eigenvectors(a: ArrayView2<Self>) -> Option<Array2<Self>>;
 }
 
 /// `a = left diag(values) right^T`, thin, with the values descending.
@@ -93,6 +98,11 @@ pub(crate) fn symmetric_eigen<T: Backend>(a: ArrayView2<T>) -> Result<Eigen<T>> 
     let (mut eigen, scale) = factor_scaled("the eigendecomposition", a, T::eigh)?;
     eigen.values *= scale;
     Ok(eigen)
+}
+
+/// Real columns that span the eigenspaces of a square `a` that is not empty.
+pub(crate) fn eigenvectors<T: Backend>(a: ArrayView2<T>) -> Result<Array2<T>> {
+    Ok(factor_scaled("the eigendecomposition", a, T::real_eigenvectors)?.0)
 }
 
 /// faer does not rescale: it is silently wrong on very small entries and stalls on very large ones.

@@ -1,18 +1,16 @@
 //! The profile of a sum of ridges.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::{ProfileFunction, chebyshev};
+use super::{Focus, ProfileFunction, Scale, chebyshev};
 use crate::error::{Error, Result, require, require_count, require_finite, require_size};
 use crate::linalg::LeastSquares;
 use crate::statistics::median;
 
-/// A point on the edge of the domain can pass the end of a range by its rounding in `f32`.
-const EDGE_ROUNDING: f64 = 8.0 * f32::EPSILON as f64;
-
 /// g(y) = c + sum of g_j(y_j), where each g_j is a Chebyshev series on its own range and keeps its
-/// end values beyond it.
+/// end values beyond it. A steep g_j is a series in a stretched variable, which gives its steep part
+/// most of the range.
 ///
 /// ```
 /// use ridgefn::model::{Additive, ProfileFunction};
@@ -29,6 +27,7 @@ const EDGE_ROUNDING: f64 = 8.0 * f32::EPSILON as f64;
 pub struct Additive {
     constant: f64,
     ranges: Vec<(f64, f64)>,
+    foci: Vec<Option<Focus>>,
     coefficients: Array2<f64>,
 }
 
@@ -38,6 +37,7 @@ pub struct Additive {
 struct Parts {
     constant: f64,
     ranges: Vec<(f64, f64)>,
+    foci: Vec<Option<Focus>>,
     coefficients: Array2<f64>,
 }
 
@@ -45,7 +45,7 @@ impl TryFrom<Parts> for Additive {
     type Error = Error;
 
     fn try_from(parts: Parts) -> Result<Self> {
-        Self::new(parts.constant, parts.ranges, parts.coefficients)
+        Self::new(parts.constant, parts.ranges, parts.coefficients)?.with_foci(parts.foci)
     }
 }
 
@@ -62,9 +62,22 @@ impl Additive {
         require(bound.is_finite(), name, bound, "it must be finite")?;
         Ok(Self {
             constant,
+            foci: vec![None; ranges.len()],
             ranges,
             coefficients,
         })
+    }
+
+    /// Makes each series one in the [`Scale`] with this focus.
+    pub(crate) fn with_foci(self, foci: Vec<Option<Focus>>) -> Result<Self> {
+        require_count("foci, one for each range", self.ranges.len(), foci.len())?;
+        let focused = Self { foci, ..self };
+        (0..focused.foci.len()).try_for_each(|ridge| focused.scale(ridge).validate())?;
+        Ok(focused)
+    }
+
+    fn scale(&self, ridge: usize) -> Scale {
+        Scale::new(self.ranges[ridge], self.foci[ridge])
     }
 
     /// The least-squares fit of the given `degree` to `values` at the rows of `y`. The samples
@@ -102,19 +115,27 @@ impl Additive {
             Self::MAX_WORK,
             "use a lower degree or fewer samples",
         )?;
-        let mut design = Array2::ones((y.nrows(), 1 + ranges.len() * degree));
-        let mut basis = vec![0.0; degree + 1];
-        for ((sample, ridge), &coordinate) in y.indexed_iter() {
-            chebyshev::values(
-                scaled(coordinate, ranges[ridge]).clamp(-1.0, 1.0),
-                &mut basis,
-            );
-            let first = 1 + ridge * degree;
-            design
-                .slice_mut(s![sample, first..first + degree])
-                .assign(&ArrayView1::from(&basis[1..]));
+        let series: Vec<_> = ranges
+            .iter()
+            .map(|&range| (Scale::new(range, None), degree))
+            .collect();
+        Ok(Self::basis(y, &series))
+    }
+
+    /// As [`design`](Self::design), with a scale and a degree for each coordinate.
+    pub(crate) fn basis(y: ArrayView2<f64>, series: &[(Scale, usize)]) -> Array2<f64> {
+        let terms = 1 + series.iter().map(|&(_, degree)| degree).sum::<usize>();
+        let mut entries = vec![0.0; y.nrows() * terms];
+        for (row, y) in entries.chunks_mut(terms).zip(y.rows()) {
+            // Backward, so that each series writes its T_0 where the one before it will end.
+            let mut end = terms;
+            for (&(scale, degree), &coordinate) in series.iter().zip(&y.to_vec()).rev() {
+                chebyshev::values(scale.to_unit(coordinate), &mut row[end - degree - 1..end]);
+                end -= degree;
+            }
+            row[0] = 1.0;
         }
-        Ok(design)
+        Array2::from_shape_vec((y.nrows(), terms), entries).expect("the sizes agree")
     }
 
     /// c.
@@ -142,9 +163,11 @@ impl Additive {
 
     fn series(&self, y: ArrayView2<f64>, fill: fn(f64, &mut [f64])) -> Array2<f64> {
         let mut basis = vec![0.0; self.coefficients.ncols() + 1];
-        Array2::from_shape_fn((y.nrows(), self.ranges.len()), |(sample, ridge)| {
-            let t = scaled(y[[sample, ridge]], self.ranges[ridge]);
-            fill(t.clamp(-1.0, 1.0), &mut basis);
+        let scales: Vec<Scale> = (0..self.ranges.len())
+            .map(|ridge| self.scale(ridge))
+            .collect();
+        Array2::from_shape_fn((y.nrows(), scales.len()), |(sample, ridge)| {
+            fill(scales[ridge].to_unit(y[[sample, ridge]]), &mut basis);
             self.coefficients
                 .row(ridge)
                 .dot(&ArrayView1::from(&basis[1..]))
@@ -159,18 +182,15 @@ impl ProfileFunction for Additive {
 
     fn gradients(&self, y: ArrayView2<f64>) -> Array2<f64> {
         let mut slopes = self.series(y, chebyshev::slopes);
-        for ((sample, ridge), slope) in slopes.indexed_iter_mut() {
-            let range @ (lower, upper) = self.ranges[ridge];
-            *slope = match is_within(y[[sample, ridge]], range) {
-                true => *slope * 2.0 / (upper - lower),
-                false => 0.0,
-            };
+        for (ridge, mut slopes) in slopes.columns_mut().into_iter().enumerate() {
+            let scale = self.scale(ridge);
+            slopes.zip_mut_with(&y.column(ridge), |slope, &y| *slope *= scale.stretch(y));
         }
         slopes
     }
 
     fn covers(&self, y: ArrayView1<f64>) -> bool {
-        (y.iter().zip(&self.ranges)).all(|(&coordinate, &range)| is_within(coordinate, range))
+        (y.iter().zip(&self.ranges)).all(|(&y, &range)| Scale::new(range, None).covers(y))
     }
 
     fn validate(&self, directions: usize) -> Result<()> {
@@ -178,22 +198,8 @@ impl ProfileFunction for Additive {
     }
 }
 
-/// Maps the range to `[-1, 1]`.
-fn scaled(coordinate: f64, (lower, upper): (f64, f64)) -> f64 {
-    ((coordinate - lower) - (upper - coordinate)) / (upper - lower)
-}
-
-fn is_within(coordinate: f64, range: (f64, f64)) -> bool {
-    scaled(coordinate, range).abs() <= 1.0 + EDGE_ROUNDING
-}
-
 fn require_ranges(ranges: &[(f64, f64)]) -> Result<()> {
-    ranges.iter().try_for_each(|range @ (lower, upper)| {
-        require(
-            lower < upper && (upper - lower).is_finite(),
-            "the range of a ridge",
-            format_args!("{range:?}"),
-            "it must be finite, with the lower end below the upper",
-        )
-    })
+    ranges
+        .iter()
+        .try_for_each(|&range| Scale::new(range, None).validate())
 }

@@ -5,12 +5,14 @@ pub(crate) mod chebyshev;
 mod file;
 mod polynomial;
 mod profile;
+mod scale;
 
 pub use additive::Additive;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 pub use polynomial::Polynomial;
 pub(crate) use polynomial::{Region, Series, Terms};
 pub use profile::{Profile, ProfileFunction};
+pub(crate) use scale::{Focus, Scale};
 use serde::{Deserialize, Serialize};
 
 use crate::context::Context;
@@ -86,9 +88,35 @@ impl<T: Real> Model<T> {
     }
 
     /// A^ with a column for every input of f, in normalised coordinates.
+    ///
+    /// For a sum these are its ridges. They leave out the [`quadratic_span`](Self::quadratic_span)
+    /// and the [`linear_part`](Self::linear_part), which follow them among the
+    /// [`coordinates`](Self::coordinates).
     pub fn directions(&self) -> Array2<T> {
-        self.domain
-            .spread(self.subspace.directions().to_dense().view())
+        self.part(0)
+    }
+
+    /// Rows that span two or more quadratic terms of a sum, or none. Many sets of directions give
+    /// the same quadratic form, so the rows mean nothing one by one.
+    pub fn quadratic_span(&self) -> Array2<T> {
+        self.part(1)
+    }
+
+    /// The direction of all linear terms of a sum together, less what the other terms can absorb.
+    pub fn linear_part(&self) -> Option<Array1<T>> {
+        self.part(2)
+            .rows()
+            .into_iter()
+            .next()
+            .map(|row| row.to_owned())
+    }
+
+    fn part(&self, kind: usize) -> Array2<T> {
+        let (rows, range) = (
+            self.subspace.directions().to_dense(),
+            self.subspace.parts()[kind].clone(),
+        );
+        self.domain.spread(rows.slice_axis(Axis(0), range.into()))
     }
 
     /// How much each input of f matters: the mean of its squared derivative, in normalised

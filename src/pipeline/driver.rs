@@ -18,6 +18,9 @@ use crate::synthesizer::{Restriction, RidgeSynthesizer};
 const FIRST_CHECK: usize = usize::MAX;
 const SECOND_CHECK: usize = usize::MAX - 1;
 
+/// A profile in this many coordinates is worth having even if they are all the inputs.
+const MOST_CHEAP_RANK: usize = 4;
+
 impl<T: Real> Pipeline<T> {
     /// Learns `f` on `domain`. `f` takes a point in the user's units and returns a number, a
     /// `Result` or an [`Outcome`](crate::Outcome).
@@ -43,14 +46,19 @@ impl<T: Real> Pipeline<T> {
         drop(systems);
         let subspace = self.estimate(&derivatives, cx)?;
         f.announce_rank(subspace.rank());
+        let cx = &Context {
+            tolerance: self.tolerance,
+            ..cx.clone()
+        };
+        f.set_tolerance(self.tolerance);
 
         let mut check = check
             .filter(|check| check.subspace == subspace)
             .unwrap_or_else(|| DirectionCheck::new(subspace.clone(), FIRST_CHECK, f));
-        let is_hopeless = matches!(
-            verdict,
-            Some(Verdict::NoRidge | Verdict::NoVariation | Verdict::Failed)
-        );
+        let is_hopeless = match verdict {
+            Some(Verdict::NoRidge) => subspace.rank() > MOST_CHEAP_RANK,
+            other => matches!(other, Some(Verdict::NoVariation | Verdict::Failed)),
+        };
         if !is_hopeless {
             check.complete(f)?;
         }
@@ -75,14 +83,18 @@ impl<T: Real> Pipeline<T> {
         let predictions = (stands_alone && subspace.rank() > 0)
             .then(|| check_predictions(&model, f))
             .transpose()?;
+        let mut conclusion = Check::new(
+            verdict,
+            check.finding(f),
+            predictions,
+            model.subspace().rank(),
+            f,
+        );
+        if conclusion.verdict == Verdict::Good {
+            conclusion.verdict = synthesizer.doubt(&model, f).unwrap_or(Verdict::Good);
+        }
         Ok(Fit {
-            check: Check::new(
-                verdict,
-                check.finding(f),
-                predictions,
-                model.subspace().rank(),
-                f,
-            ),
+            check: conclusion,
             model,
             derivatives,
             queries: f.queries(),
@@ -133,12 +145,13 @@ impl<T: Real> Pipeline<T> {
         plan.points.is_some() && self.oracle.order() == Order::Gradient
     }
 
+    /// The settings for the stages that find the span.
     fn context(&self, domain: &Domain) -> Result<Context> {
         self.check_stages(Some(domain.dim()))?;
         Ok(Context {
             domain: domain.clone(),
             seed: self.seed,
-            tolerance: self.tolerance,
+            tolerance: self.synthesizer.span_tolerance(self.tolerance),
             check_points: self.check_points,
         })
     }

@@ -1,4 +1,4 @@
-//! The preset with no parameters.
+//! The presets with no parameters.
 
 use super::{Pipeline, PipelineBuilder};
 use crate::decoder::BackProjection;
@@ -6,7 +6,7 @@ use crate::estimator::TruncatedSvd;
 use crate::oracle::NoiseAwareDifference;
 use crate::real::Real;
 use crate::sampler::Adaptive;
-use crate::synthesizer::{PolynomialFit, Restriction};
+use crate::synthesizer::{PolynomialFit, Restriction, RidgeSum};
 
 /// A direction that matters on a tenth of the domain escapes this many points 3 times in 1000.
 const CHECK_POINTS: usize = 56;
@@ -22,6 +22,15 @@ impl<T: Real> Pipeline<T> {
             .estimator(TruncatedSvd::automatic())
             .synthesizer(PolynomialFit::default())
             .check_points(CHECK_POINTS)
+    }
+
+    /// Learns f(x) = sum of g_i(a_i . x): the number of ridges, their directions, which need not be
+    /// orthogonal, and their profiles. It is [`learn`](Self::learn) with [`RidgeSum`] as the
+    /// synthesizer, and has the same options.
+    pub fn learn_sum() -> PipelineBuilder<T> {
+        Self::learn()
+            .sampler(Adaptive::for_sums(RidgeSum::<T>::MAX_RIDGES))
+            .synthesizer(RidgeSum::default())
     }
 }
 

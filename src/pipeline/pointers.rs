@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use ndarray::ArrayView2;
 
+use crate::check::Verdict;
 use crate::context::Context;
 use crate::data::{Derivatives, Samples, Subspace};
 use crate::decoder::{Column, SparseDecoder, System};
@@ -84,6 +85,14 @@ macro_rules! forward_stages {
                 cx: &Context,
             ) -> Result<Model<T>> {
                 (**self).synthesize(subspace, paid, f, cx)
+            }
+
+            fn span_tolerance(&self, tolerance: f64) -> f64 {
+                (**self).span_tolerance(tolerance)
+            }
+
+            fn doubt(&self, model: &Model<T>, f: &Evaluator<T>) -> Option<Verdict> {
+                (**self).doubt(model, f)
             }
         }
     };

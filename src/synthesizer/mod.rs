@@ -2,14 +2,19 @@
 
 mod diagonal_interpolation;
 mod dual_basis;
+mod paths;
 mod polynomial;
+mod ranking;
 mod restriction;
+mod ridge_sum;
 
 pub use diagonal_interpolation::DiagonalInterpolation;
 pub use dual_basis::DualBasis;
 pub use polynomial::PolynomialFit;
 pub use restriction::Restriction;
+pub use ridge_sum::RidgeSum;
 
+use crate::check::Verdict;
 use crate::context::Context;
 use crate::data::{Samples, Subspace};
 use crate::error::Result;
@@ -31,4 +36,14 @@ pub trait RidgeSynthesizer<T: Real>: Stage {
         f: &mut Evaluator<T>,
         cx: &Context,
     ) -> Result<Model<T>>;
+
+    /// The tolerance to which the earlier stages must find the span, if the user's is `tolerance`.
+    fn span_tolerance(&self, tolerance: f64) -> f64 {
+        tolerance
+    }
+
+    /// The verdict in place of a good one, if it knows of a fault in `model` that fresh points can miss.
+    fn doubt(&self, _model: &Model<T>, _f: &Evaluator<T>) -> Option<Verdict> {
+        None
+    }
 }

@@ -4,6 +4,7 @@ mod cohen;
 mod conformance;
 mod decoders;
 mod learn;
+mod learn_sum;
 mod models;
 mod pipeline;
 mod studies;

@@ -13,6 +13,7 @@ use survey::Survey;
 use super::{Lab, Sampler};
 use crate::check::{DirectionCheck, Verdict, test_spread};
 use crate::context::Context;
+use crate::data::Derivatives;
 use crate::error::{Result, require};
 use crate::function::Evaluator;
 use crate::real::Real;
@@ -43,6 +44,9 @@ const TOLERANCE_OVER_NOISE: f64 = 6.0;
 /// The share of a budget that no new gradient may take from the check and the profile.
 const RESERVED_SHARE: f64 = 0.04;
 
+/// Just as many gradients as ridges are often nearly dependent, which magnifies their errors.
+const RIDGES_PER_SPARE: usize = 8;
+
 /// A rank above this share of the dimension is no reduction.
 const USELESS_RANK: f64 = 0.75;
 
@@ -53,14 +57,22 @@ const USELESS_RANK: f64 = 0.75;
 /// ones cost one for each. Gradients reach the decoder as slopes along orthonormal rows.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Adaptive {
-    any_rank: bool,
+    most_rank: Option<usize>,
 }
 
 impl Adaptive {
-    /// Follows the span up to the full dimension, where the default stops with
-    /// [`Verdict::NoRidge`].
-    pub fn to_any_rank() -> Self {
-        Self { any_rank: true }
+    /// For the span of a sum of up to `ridges` ridges. Any such rank is accepted, even the full
+    /// dimension, and a higher one gives [`Verdict::NoRidge`]. It takes a few spare gradients, since
+    /// a weak ridge must be as accurate as a strong one.
+    pub fn for_sums(ridges: usize) -> Self {
+        Self {
+            most_rank: Some(ridges),
+        }
+    }
+
+    fn wants_a_spare<T: Real>(&self, gradients: &Derivatives<T>, rank: usize) -> bool {
+        let is_short = gradients.count() < rank + rank.div_ceil(RIDGES_PER_SPARE);
+        self.most_rank.is_some() && is_short && rank < gradients.rows().len()
     }
 }
 
@@ -104,9 +116,11 @@ impl<T: Real> Sampler<T> for Adaptive {
                 stalls + 1
             };
             rank = rank.max(subspace.rank());
-            if !self.any_rank
-                && stalls == 0
-                && fills_most_of_the_space(gradients.values(), cx.dim())?
+            let half_is_too_many = self.most_rank.is_none_or(|most| 2 * most <= cx.dim());
+            if self.most_rank.is_some_and(|most| rank > most)
+                || (half_is_too_many
+                    && stalls == 0
+                    && fills_most_of_the_space(gradients.values(), cx.dim())?)
             {
                 lab.sampled.verdict = Some(Verdict::NoRidge);
                 break;
@@ -116,7 +130,12 @@ impl<T: Real> Sampler<T> for Adaptive {
             // After a gradient that added nothing, as the mirror image does for an even f, no more are tried.
             let mirror = survey.mirror_point().filter(|_| rank == gradients.count());
             let mut check = DirectionCheck::new(subspace, round, f).starting_at(mirror);
-            let worst = find_leak(&mut check, survey.typical_length(), stalls == 0, f)?;
+            let suspicion = match stalls {
+                _ if self.wants_a_spare(&gradients, rank) => Suspicion::Always,
+                0 => Suspicion::Outliers,
+                _ => Suspicion::Leaks,
+            };
+            let worst = find_leak(&mut check, survey.typical_length(), suspicion, f)?;
             let can_go_on = stalls <= MOST_STALLS && f.remaining() > survey.cost() + reserve;
             if let Some(pair) = worst.filter(|_| can_go_on).map(|worst| check.pair(worst)) {
                 match pair.is_long || stalls > 0 {
@@ -132,18 +151,29 @@ impl<T: Real> Sampler<T> for Adaptive {
                 break;
             }
         }
-        if !self.any_rank && rank > 1 && rank as f64 > USELESS_RANK * cx.dim() as f64 {
+        if self.most_rank.is_none() && rank > 1 && rank as f64 > USELESS_RANK * cx.dim() as f64 {
             lab.sampled.verdict = Some(Verdict::NoRidge);
         }
         Ok(())
     }
 }
 
+/// What is reason enough for another gradient.
+#[derive(Clone, Copy)]
+enum Suspicion {
+    /// A leak above the tolerance.
+    Leaks,
+    /// That, or one pair far above the rest.
+    Outliers,
+    /// The worst of a few pairs, however slight.
+    Always,
+}
+
 /// Runs `check` until it passes or plainly fails, and then returns its worst pair.
 fn find_leak<T: Real>(
     check: &mut DirectionCheck<T>,
     gradient_length: f64,
-    heed_outliers: bool,
+    suspicion: Suspicion,
     f: &mut Evaluator<T>,
 ) -> Result<Option<usize>> {
     let expected_spread = gradient_length * test_spread(f.context(), &check.subspace);
@@ -181,11 +211,15 @@ fn find_leak<T: Real>(
             false => position_of_largest(check.evidence.errors.iter().map(|error| error.abs())),
         }
     };
-    let has_outlier = |check: &DirectionCheck<T>, spread: f64, tolerance: f64| {
+    let is_suspect = |check: &DirectionCheck<T>, spread: f64, tolerance: f64| {
         let shares: Vec<f64> = check.evidence.shares(spread).collect();
         let least =
             (OUTLIER_OVER_MEDIAN * median(&shares)).max(OUTLIER_SHARE_OF_TOLERANCE * tolerance);
-        heed_outliers && shares.iter().any(|&share| share > least)
+        match suspicion {
+            Suspicion::Leaks => false,
+            Suspicion::Outliers => shares.iter().any(|&share| share > least),
+            Suspicion::Always => shares.len() >= EARLY_LOOKS[1].0,
+        }
     };
 
     for (pairs, limit) in EARLY_LOOKS {
@@ -200,7 +234,7 @@ fn find_leak<T: Real>(
         let (spread, tolerance) = scales(check, f);
         let limit = limit * (check.evidence.values.len() as f64 / pairs as f64).max(1.0);
         if check.evidence.shares(spread).sum::<f64>() > limit * tolerance
-            || has_outlier(check, spread, tolerance)
+            || is_suspect(check, spread, tolerance)
         {
             return Ok(worst(check, spread, tolerance));
         }
@@ -208,6 +242,6 @@ fn find_leak<T: Real>(
     check.complete(f)?;
     let (spread, tolerance) = scales(check, f);
     Ok(worst(check, spread, tolerance).filter(|_| {
-        !check.evidence.is_within(tolerance, spread) || has_outlier(check, spread, tolerance)
+        !check.evidence.is_within(tolerance, spread) || is_suspect(check, spread, tolerance)
     }))
 }

@@ -7,6 +7,7 @@ use ndarray::{Array1, Array2, ArrayView2, s};
 use search::{End, Found, Search};
 
 use super::{Restriction, RidgeSynthesizer};
+use crate::check::Verdict;
 use crate::context::Context;
 use crate::data::{Directions, Samples, Subspace};
 use crate::error::{Result, require_count, require_nonzero, require_size};
@@ -16,6 +17,9 @@ use crate::linalg;
 use crate::model::{Model, Polynomial, Profile, ProfileFunction};
 use crate::real::Real;
 use crate::stage::{Plan, Stage};
+
+/// A leave-one-out error above this many tolerances outweighs a passed check.
+const DOUBTFUL_TOLERANCES: f64 = 2.0;
 
 /// A profile with a held-out error under this has better eigenvalues than a few gradients give.
 const ERROR_FOR_EIGENVALUES: f64 = 0.02;
@@ -114,6 +118,18 @@ impl<T: Real> RidgeSynthesizer<T> for PolynomialFit {
         let fitted = Fitted::new(&found.table, directions, region, found.fitted.degree())?;
         let profile = Profile::Polynomial(fitted.polynomial(&found.table)?);
         Model::new(cx.domain.clone(), subspace, profile)
+    }
+
+    /// The error at a kink sits on few points, and the fit has seen more of them than the check.
+    fn doubt(&self, model: &Model<T>, f: &Evaluator<T>) -> Option<Verdict> {
+        match model.profile() {
+            Profile::Polynomial(profile)
+                if profile.error() > DOUBTFUL_TOLERANCES * f.context().tolerance =>
+            {
+                Some(Verdict::Partial)
+            }
+            _ => None,
+        }
     }
 }
 

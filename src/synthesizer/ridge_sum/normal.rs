@@ -1,0 +1,199 @@
+//! Correcting the ridges across their span.
+//!
+//! A move v across the estimated span changes f by the sum of g_j'(a_j . x) (a_j . v), and a_j . v is
+//! so small that this holds for long moves. So the errors a_j . v are measured with no truncation
+//! and with little noise, from one move at as many points as there are ridges.
+
+use ndarray::{Array1, Array2, ArrayView1, Axis};
+use rand::RngExt;
+
+use super::sum::Sum;
+use super::{is_noisy, point_in_span};
+use crate::data::{Subspace, orthonormal_rows};
+use crate::error::Result;
+use crate::function::Evaluator;
+use crate::linalg::{self, LeastSquares};
+use crate::model::ProfileFunction;
+use crate::random::gaussian_vector;
+use crate::real::Real;
+use crate::statistics::position_of_largest;
+
+/// Base points are shrunk by the first factor to leave room for moves of the second length.
+const IN_A_BALL: (f64, f64) = (0.75, 0.65);
+const IN_A_BOX: (f64, f64) = (0.6, 0.39);
+
+/// Base points are chosen among this many for each ridge, to tell the ridges apart.
+const CANDIDATES: usize = 20;
+
+/// Random moves that estimate the errors, before one is paid for along every input.
+const TRIAL_MOVES: usize = 2;
+
+/// That estimate is rough, so the correction is made from this share of the allowed error.
+const CAUTION: f64 = 0.4;
+
+/// Values of f after moves from a few base points.
+pub(super) struct NormalProbes {
+    bases: Array2<f64>,
+    /// The span that the moves are orthogonal to.
+    frame: Array2<f64>,
+    length: f64,
+    /// Each move is along an input, projected off the frame, with one of these signs.
+    signs: Vec<f64>,
+    /// For each input, f after that move from each base point.
+    values: Vec<Vec<Option<f64>>>,
+}
+
+impl NormalProbes {
+    /// `None` if the ridges seem to be within `error` already, or the budget is too small.
+    pub fn measure_if_needed<T: Real>(
+        sum: &Sum,
+        span: &Subspace<T>,
+        error: f64,
+        f: &mut Evaluator<T>,
+    ) -> Result<Option<Self>> {
+        let cx = f.context().clone();
+        let frame = orthonormal_rows(sum.draft.ridges.view())?;
+        let (rank, inputs) = frame.dim();
+        let count = rank * if is_noisy(f) { 2 } else { 1 };
+        if inputs == rank || f.remaining() < count * (inputs + TRIAL_MOVES) + 3 * cx.check_points {
+            return Ok(None);
+        }
+        let (shrinkage, length) = if cx.domain.is_ball() {
+            IN_A_BALL
+        } else {
+            IN_A_BOX
+        };
+        let mut candidates = Array2::zeros((CANDIDATES * rank, inputs));
+        for (index, mut row) in candidates.rows_mut().into_iter().enumerate() {
+            let point = point_in_span(span, &cx, "normal base", index);
+            row.assign(&(span.basis().gather(point.view()).mapv(T::f64) * shrinkage));
+        }
+        let bases = candidates.select(Axis(0), &most_distinct(slopes(sum, &candidates), count));
+        let rng = &mut cx.rng("normal move", 0);
+        let signs = (0..inputs)
+            .map(|_| if rng.random() { 1.0 } else { -1.0 })
+            .collect();
+        let mut probes = Self {
+            bases,
+            frame,
+            length,
+            signs,
+            values: Vec::new(),
+        };
+
+        let unit = |vector: Array1<f64>| &vector / linalg::norm(vector.view());
+        let trials: Vec<_> = (0..TRIAL_MOVES)
+            .map(|_| unit(probes.across(gaussian_vector(inputs, rng))))
+            .collect();
+        let mut largest = 0.0_f64;
+        for (trial, values) in trials.iter().zip(probes.values_after(
+            TRIAL_MOVES,
+            |index| trials[index].clone(),
+            span,
+            f,
+        )?) {
+            largest = largest.max(linalg::largest_magnitude(
+                probes.errors(sum, trial.view(), &values, None)?.view(),
+            ));
+        }
+        if largest * ((inputs - rank) as f64).sqrt() <= CAUTION * error {
+            return Ok(None);
+        }
+        probes.values = probes.values_after(inputs, |input| probes.along(input), span, f)?;
+        Ok(Some(probes))
+    }
+
+    /// The unit ridges that explain the values better.
+    pub fn corrected_ridges(&self, sum: &Sum) -> Result<Array2<f64>> {
+        let solver = LeastSquares::new(slopes(sum, &self.bases).view())?;
+        let mut changes = Array2::zeros(sum.draft.ridges.dim());
+        for (input, values) in self.values.iter().enumerate() {
+            let errors = self.errors(sum, self.along(input).view(), values, Some(&solver))?;
+            changes
+                .column_mut(input)
+                .assign(&(errors * self.signs[input]));
+        }
+        let mut ridges = sum.draft.ridges.clone();
+        for (mut ridge, change) in ridges.rows_mut().into_iter().zip(changes.rows()) {
+            ridge += &self.across(change.to_owned());
+            ridge /= linalg::norm(ridge.view());
+        }
+        Ok(ridges)
+    }
+
+    fn across(&self, vector: Array1<f64>) -> Array1<f64> {
+        &vector - linalg::apply(self.frame.t(), self.frame.dot(&vector).view())
+    }
+
+    fn along(&self, input: usize) -> Array1<f64> {
+        let mut axis = Array1::zeros(self.signs.len());
+        axis[input] = self.signs[input];
+        self.across(axis)
+    }
+
+    fn values_after<T: Real>(
+        &self,
+        count: usize,
+        direction: impl Fn(usize) -> Array1<f64> + Sync,
+        span: &Subspace<T>,
+        f: &mut Evaluator<T>,
+    ) -> Result<Vec<Vec<Option<f64>>>> {
+        let bases = self.bases.nrows();
+        let values = f.values(count * bases, |index| {
+            let point = direction(index / bases) * self.length + self.bases.row(index % bases);
+            span.basis().scatter(point.mapv(T::of).view())
+        })?;
+        Ok(values
+            .chunks(bases)
+            .map(|values| values.iter().map(|value| value.map(T::f64)).collect())
+            .collect())
+    }
+
+    /// What each ridge lacks along `direction`. `solver` is for the slopes at all the base points.
+    fn errors(
+        &self,
+        sum: &Sum,
+        direction: ArrayView1<f64>,
+        values: &[Option<f64>],
+        solver: Option<&LeastSquares<f64>>,
+    ) -> Result<Array1<f64>> {
+        let rows: Vec<usize> = (0..values.len())
+            .filter(|&row| values[row].is_some())
+            .collect();
+        let bases = self.bases.select(Axis(0), &rows);
+        let measured: Array1<f64> = values.iter().flatten().copied().collect();
+        let unexplained =
+            (measured - sum.predict(&(&bases + &direction * self.length))) / self.length;
+        Ok(match solver.filter(|_| rows.len() == values.len()) {
+            Some(solver) => solver.solve_one(unexplained.view()),
+            None => LeastSquares::new(slopes(sum, &bases).view())?.solve_one(unexplained.view()),
+        })
+    }
+}
+
+/// g_j' at each point.
+fn slopes(sum: &Sum, points: &Array2<f64>) -> Array2<f64> {
+    sum.profile.gradients(sum.coordinates(points).view())
+}
+
+/// `count` of the rows, each the farthest from the span of those before it. Once they span
+/// everything, it starts afresh on the rest.
+fn most_distinct(mut rows: Array2<f64>, count: usize) -> Vec<usize> {
+    rows /= linalg::largest_magnitude(rows.view()).max(f64::MIN_POSITIVE);
+    let (mut chosen, mut rest) = (Vec::new(), rows.clone());
+    while chosen.len() < count {
+        if chosen.len() % rows.ncols() == 0 {
+            rest.assign(&rows);
+        }
+        let lengths = rest.map_axis(Axis(1), linalg::norm);
+        let unused = lengths
+            .iter()
+            .enumerate()
+            .map(|(row, &length)| if chosen.contains(&row) { -1.0 } else { length });
+        let best = position_of_largest(unused).unwrap_or(0);
+        let axis = (&rest.row(best) / lengths[best].max(f64::MIN_POSITIVE)).insert_axis(Axis(0));
+        rest -= &linalg::product(linalg::product(rest.view(), axis.t()).view(), axis.view());
+        chosen.push(best);
+    }
+    chosen
+}

@@ -1,0 +1,162 @@
+//! Terms whose directions cannot be identified, and the model that reports them as such.
+
+use ndarray::{Array1, Array2, Axis};
+
+use super::sum::{Data, Draft, Shape, Sum};
+use crate::context::Context;
+use crate::data::{Subspace, orthonormal_rows};
+use crate::domain::Domain;
+use crate::error::Result;
+use crate::linalg::{self, LeastSquares};
+use crate::model::{Model, Profile, chebyshev};
+use crate::real::Real;
+use crate::statistics::standard_deviation;
+use crate::synthesizer::ranking::ranked_by_slope;
+
+/// A profile within this many misfits of a line or a parabola is tried as one.
+const SUSPECT_MISFITS: f64 = 100.0;
+
+/// A simpler sum is taken if its misfit is at most this many times as large.
+const ALLOWED_WORSENING: f64 = 1.5;
+
+/// The intervals of the grid on which a profile is compared with a line and a parabola.
+const GRID: usize = 64;
+
+/// `sum` with linear and quadratic profiles at those degrees, and with one linear term at most. A
+/// misfit below `floor` is as good as none.
+pub(super) fn simplified(mut sum: Sum, data: &Data, floor: f64, domain: &Domain) -> Result<Sum> {
+    let allowed = ALLOWED_WORSENING * sum.misfit.max(floor);
+    let adopt = |sum: &mut Sum, draft: Draft| -> Result<bool> {
+        let simpler = draft.refine(data, domain)?;
+        let is_as_good = simpler.misfit <= allowed;
+        if is_as_good {
+            *sum = simpler;
+        }
+        Ok(is_as_good)
+    };
+
+    let suspects = low_degrees(&sum, SUSPECT_MISFITS * allowed)?;
+    let lowered = |sum: &Sum, suspects: &[(usize, usize)]| {
+        let mut draft = sum.draft.clone();
+        suspects.iter().for_each(|&(ridge, degree)| {
+            draft.shapes[ridge] = Shape {
+                degree,
+                focus: None,
+            }
+        });
+        draft
+    };
+    let together = lowered(&sum, &suspects);
+    if !suspects.is_empty() && !adopt(&mut sum, together)? && suspects.len() > 1 {
+        for suspect in suspects.chunks(1) {
+            let alone = lowered(&sum, suspect);
+            adopt(&mut sum, alone)?;
+        }
+    }
+
+    let (linear, curved): (Vec<usize>, Vec<usize>) =
+        (0..sum.draft.shapes.len()).partition(|&ridge| sum.draft.shapes[ridge].degree == 1);
+    let without = sum.draft.select(&curved);
+    if linear.is_empty() || (!curved.is_empty() && adopt(&mut sum, without.clone())?) {
+        return Ok(sum);
+    }
+    let mut gradient = Array1::zeros(without.ridges.ncols());
+    for ridge in linear {
+        let slope = sum.profile.coefficients()[[ridge, 0]] / sum.profile.ranges()[ridge].1;
+        gradient.scaled_add(slope, &sum.draft.ridges.row(ridge));
+    }
+    let own = LeastSquares::new(without.ridges.t())?.residual(gradient.view().insert_axis(Axis(1)));
+    let (mut merged, length) = (without, linalg::norm(own.view()));
+    if length == 0.0 {
+        return Ok(sum);
+    }
+    merged
+        .ridges
+        .push_row((&own.column(0) / length).view())
+        .expect("the lengths agree");
+    merged.shapes.push(Shape {
+        degree: 1,
+        focus: None,
+    });
+    merged.fit(data, domain)
+}
+
+/// The ridges whose profiles are within `distance` of a line or a parabola, each with that degree.
+fn low_degrees(sum: &Sum, distance: f64) -> Result<Vec<(usize, usize)>> {
+    let grid = Array1::from(chebyshev::nodes(GRID));
+    let ranges = sum.profile.ranges();
+    let y = Array2::from_shape_fn((grid.len(), ranges.len()), |(node, ridge)| {
+        grid[node] * ranges[ridge].1
+    });
+    let profiles = sum.profile.terms(y.view());
+    let distances = |degree: usize| -> Result<Array1<f64>> {
+        let powers = Array2::from_shape_fn((grid.len(), degree + 1), |(node, power)| {
+            grid[node].powi(power as i32)
+        });
+        let residuals = LeastSquares::new(powers.view())?.residual(profiles.view());
+        Ok(residuals.map_axis(Axis(0), linalg::norm) / (grid.len() as f64).sqrt())
+    };
+    let by_degree = [distances(1)?, distances(2)?];
+    let lowest = |ridge: usize| {
+        Some((
+            ridge,
+            1 + by_degree.iter().position(|own| own[ridge] <= distance)?,
+        ))
+    };
+    Ok((0..ranges.len()).filter_map(lowest).collect())
+}
+
+/// The model, with the ridges in order of their share of the data's variation, and then any
+/// quadratic and linear terms.
+pub(super) fn into_model<T: Real>(
+    sum: Sum,
+    data: &Data,
+    span: &Subspace<T>,
+    cx: &Context,
+) -> Result<Model<T>> {
+    let degrees: Vec<usize> = sum.draft.shapes.iter().map(|shape| shape.degree).collect();
+    let count_of = |degree| degrees.iter().filter(|&&own| own == degree).count();
+    // One quadratic term alone still has a direction of its own.
+    let (linear, quadratic) = (count_of(1), if count_of(2) > 1 { count_of(2) } else { 0 });
+    let kind = |ridge: usize| (degrees[ridge] == 1, degrees[ridge] == 2 && quadratic > 0);
+    let terms = sum.profile.terms(sum.coordinates(&data.points).view());
+    let sizes = terms.map_axis(Axis(0), |term| standard_deviation(&term.to_vec()));
+    let mut order: Vec<usize> = (0..degrees.len()).collect();
+    order.sort_by(|&a, &b| kind(a).cmp(&kind(b)).then(sizes[b].total_cmp(&sizes[a])));
+
+    // The profiles are fitted once more, to the directions as stored: rounded, and with fixed signs.
+    let mut draft = sum.draft.select(&order);
+    let subspace = Subspace::from_ridges(draft.directions(span)?, Array1::zeros(0))?;
+    let stored = subspace.directions().weights().mapv(T::f64);
+    for ((shape, before), after) in draft
+        .shapes
+        .iter_mut()
+        .zip(draft.ridges.rows())
+        .zip(stored.rows())
+    {
+        if let Some(focus) = &mut shape.focus {
+            focus.centre *= before.dot(&after).signum();
+        }
+    }
+    let frame = orthonormal_rows(stored.view())?;
+    let profile = Draft {
+        frame,
+        ridges: stored,
+        ..draft
+    }
+    .fit(data, &cx.domain)?
+    .profile;
+
+    let mut subspace =
+        ranked_by_slope(&subspace, &profile, cx)?.with_unidentified(quadratic, linear);
+    if quadratic > 0 {
+        subspace = subspace.with_remark(format!(
+            "{quadratic} quadratic terms are known only by their span."
+        ));
+    }
+    if linear > 0 {
+        subspace = subspace
+            .with_remark("There is a linear part, which does not show how many terms make it up.");
+    }
+    Model::new(cx.domain.clone(), subspace, Profile::Additive(profile))
+}

@@ -1,0 +1,175 @@
+//! A sum of ridges fitted to a table of values.
+
+use std::f64::consts::PI;
+
+use ndarray::{Array1, Array2, ArrayView1, Axis, s};
+
+use crate::data::{Directions, Subspace};
+use crate::domain::Domain;
+use crate::error::Result;
+use crate::fitting::{Projection, Series, Table};
+use crate::linalg;
+use crate::model::{Additive, Focus, ProfileFunction, Scale};
+use crate::real::Real;
+
+/// From a start as good as the Hessians', three steps reach rounding.
+const GAUSS_NEWTON_STEPS: usize = 8;
+
+/// The last coefficients of a series show its error; several, since a symmetric profile has zeros.
+const TAIL: usize = 3;
+
+/// Values of f, with points over the inputs of the span.
+#[derive(Clone, Debug)]
+pub(super) struct Data {
+    pub points: Array2<f64>,
+    pub values: Vec<f64>,
+}
+
+/// The form of one ridge's series.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Shape {
+    pub degree: usize,
+    pub focus: Option<Focus>,
+}
+
+/// What is to be fitted. Directions are rows over the inputs of the span.
+#[derive(Clone, Debug)]
+pub(super) struct Draft {
+    /// Orthonormal rows, within whose span the ridges may turn.
+    pub frame: Array2<f64>,
+    pub ridges: Array2<f64>,
+    pub shapes: Vec<Shape>,
+}
+
+#[derive(Clone, Debug)]
+pub(super) struct Sum {
+    pub draft: Draft,
+    pub profile: Additive,
+    /// The standard error of a value, allowing for the unknowns; infinite if there are too many.
+    pub misfit: f64,
+}
+
+impl Draft {
+    pub fn series(&self, domain: &Domain) -> Series {
+        let series = self
+            .ridges
+            .rows()
+            .into_iter()
+            .zip(&self.shapes)
+            .map(|(ridge, shape)| {
+                let reach = ridge.dot(&domain.summit(ridge));
+                (Scale::new((-reach, reach), shape.focus), shape.degree)
+            });
+        Series(series.collect())
+    }
+
+    pub fn directions<T: Real>(&self, span: &Subspace<T>) -> Result<Directions<T>> {
+        Directions::new(
+            span.basis().dim(),
+            span.basis().inputs().to_vec(),
+            self.ridges.mapv(T::of),
+        )
+    }
+
+    /// Chebyshev nodes of each chosen ridge's series, as the ridge and a share of its reach. `count`
+    /// gives their number for a degree.
+    pub fn stops(
+        &self,
+        chosen: &[usize],
+        count: fn(usize) -> usize,
+        domain: &Domain,
+    ) -> Vec<(usize, f64)> {
+        let series = self.series(domain);
+        let stops = |&ridge: &usize| {
+            let (scale, degree) = series.0[ridge];
+            let node = move |index: usize| (PI * (index as f64 + 0.5) / count(degree) as f64).cos();
+            (0..count(degree))
+                .map(move |index| (ridge, scale.to_range(node(index)) / scale.range.1))
+        };
+        chosen.iter().flat_map(stops).collect()
+    }
+
+    /// Fits the profiles, and leaves the directions as they are.
+    pub fn fit(self, data: &Data, domain: &Domain) -> Result<Sum> {
+        let (table, series) = (self.table(data), self.series(domain));
+        let projection = Projection::new(&table, &series, self.in_frame())?;
+        let unknowns =
+            projection.coefficients.len() + self.ridges.nrows() * (self.frame.nrows() - 1);
+        let spare = table.len().saturating_sub(unknowns) as f64 / table.len() as f64;
+        Ok(Sum {
+            profile: series.profile(projection.coefficients.view(), table.offset, table.scale)?,
+            misfit: if spare > 0.0 {
+                projection.misfit() * table.scale / spare.sqrt()
+            } else {
+                f64::INFINITY
+            },
+            draft: self,
+        })
+    }
+
+    /// Fits directions and profiles together.
+    pub fn refine(mut self, data: &Data, domain: &Domain) -> Result<Sum> {
+        let (table, series) = (self.table(data), self.series(domain));
+        let projection = Projection::new(&table, &series, self.in_frame())?.refine(
+            &table,
+            &series,
+            GAUSS_NEWTON_STEPS,
+        )?;
+        self.ridges = linalg::product(projection.directions.view(), self.frame.view());
+        // On a box the range of each ridge has moved with it.
+        self.fit(data, domain)
+    }
+
+    fn table(&self, data: &Data) -> Table {
+        Table::new(
+            linalg::product(data.points.view(), self.frame.t()),
+            ArrayView1::from(&data.values),
+            None,
+        )
+    }
+
+    fn in_frame(&self) -> Array2<f64> {
+        linalg::product(self.ridges.view(), self.frame.t())
+    }
+
+    /// Only the ridges at these positions, in that order.
+    pub fn select(&self, positions: &[usize]) -> Self {
+        Self {
+            frame: self.frame.clone(),
+            ridges: self.ridges.select(Axis(0), positions),
+            shapes: positions
+                .iter()
+                .map(|&position| self.shapes[position])
+                .collect(),
+        }
+    }
+}
+
+impl Sum {
+    pub fn coordinates(&self, points: &Array2<f64>) -> Array2<f64> {
+        linalg::product(points.view(), self.draft.ridges.t())
+    }
+
+    pub fn predict(&self, points: &Array2<f64>) -> Array1<f64> {
+        self.profile.values(self.coordinates(points).view())
+    }
+
+    pub fn residuals(&self, data: &Data) -> Array1<f64> {
+        &ArrayView1::from(&data.values) - self.predict(&data.points)
+    }
+
+    /// For each ridge, about how much its series leaves out.
+    pub fn tails(&self) -> Vec<f64> {
+        let coefficients = self.profile.coefficients();
+        let tail = |(row, shape): (ArrayView1<f64>, &Shape)| match shape.degree.checked_sub(TAIL) {
+            Some(first) => linalg::largest_magnitude(row.slice(s![first..shape.degree])),
+            None => 0.0,
+        };
+        coefficients
+            .rows()
+            .into_iter()
+            .zip(&self.draft.shapes)
+            .map(tail)
+            .collect()
+    }
+}
