@@ -64,3 +64,7 @@ struct TablesGuide;
 #[cfg(doctest)]
 #[doc = include_str!("../docs/learn.md")]
 struct LearnGuide;
+
+#[cfg(all(doctest, feature = "csv", feature = "plot"))]
+#[doc = include_str!("../docs/studies.md")]
+struct StudiesGuide;

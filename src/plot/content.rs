@@ -21,7 +21,7 @@ pub(super) enum Mark {
     Markers(Vec<Point>),
     Rings(Vec<Point>),
     Band(Vec<Interval>),
-    Whiskers(Vec<Interval>),
+    Whisker(Interval),
     /// Horizontal bars from x = 0 to these points.
     Bars(Vec<Point>),
     /// Opposite corners, and a value on the colour bar.
@@ -39,7 +39,8 @@ impl Mark {
             | Self::Dots(points)
             | Self::Markers(points)
             | Self::Rings(points) => points.clone(),
-            Self::Band(intervals) | Self::Whiskers(intervals) => {
+            &Self::Whisker((x, low, high)) => vec![(x, low), (x, high)],
+            Self::Band(intervals) => {
                 let ends = |&(x, low, high): &Interval| [(x, low), (x, high)];
                 intervals.iter().flat_map(ends).collect()
             }

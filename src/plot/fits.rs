@@ -8,7 +8,7 @@ use super::scale::Axis;
 use crate::error::{Error, Result, require, require_count};
 use crate::linalg;
 use crate::model::{Model, ProfileFunction};
-use crate::pipeline::Fit;
+use crate::pipeline::{Bootstrap, Fit};
 use crate::real::Real;
 
 /// The eigenvalues shown past the rank: enough to see a gap.
@@ -24,24 +24,43 @@ const MOST_DOTS: usize = 2000;
 const CURVE_POINTS: usize = 101;
 const SEARCH_POINTS: usize = 4001;
 
-/// The eigenvalues on a log scale: those of the directions that were kept, and the next few.
-pub fn spectrum<T: Real>(fit: &Fit<T>) -> Plot {
-    let shown = fit.rank() + EIGENVALUES_PAST_RANK;
-    let places = || (1..).map(f64::from).take(shown);
-    let values: Vec<Point> = places().zip(fit.eigenvalues().to_vec()).collect();
-    let (kept, cut) = values.split_at(fit.rank().min(values.len()));
+/// The eigenvalues on a log scale: those of the directions that were kept, and the next few. Given
+/// the fit's [`bootstrap`](Fit::bootstrap), it shows that one's estimates, with their intervals.
+pub fn spectrum<T: Real>(fit: &Fit<T>, bootstrap: Option<&Bootstrap>) -> Plot {
+    let (title, mut ranges): (_, Vec<[f64; 3]>) = match bootstrap {
+        Some(bootstrap) => {
+            let ranges = bootstrap
+                .eigenvalues
+                .iter()
+                .map(|value| [value.estimate, value.lower, value.upper]);
+            ("Spectrum, with 95% intervals", ranges.collect())
+        }
+        None => (
+            "Spectrum",
+            fit.eigenvalues().iter().map(|&value| [value; 3]).collect(),
+        ),
+    };
+    ranges.truncate(fit.rank() + EIGENVALUES_PAST_RANK);
     let x = Axis {
         counts: true,
         ..Axis::linear("direction")
     };
-    let plot = Plot::on(x, Axis::linear("eigenvalue"))
-        .log_y()
-        .title("Spectrum");
-    let groups = [("kept", kept), ("cut off", cut)];
-    (groups
-        .into_iter()
-        .filter(|(_, dots)| dots.iter().any(|dot| dot.1 > 0.0)))
-    .fold(plot, |plot, (name, dots)| plot.dots(name, dots.to_vec()))
+    let mut plot = Plot::on(x, Axis::linear("eigenvalue")).log_y().title(title);
+    for (index, [value, lower, upper]) in ranges.into_iter().enumerate() {
+        let name = if index < fit.rank() {
+            "kept"
+        } else {
+            "cut off"
+        };
+        let place = (index + 1) as f64;
+        if lower < upper {
+            plot = plot.mark(name, Mark::Whisker((place, lower, upper)));
+        }
+        if value > 0.0 {
+            plot = plot.dots(name, [(place, value)]);
+        }
+    }
+    plot
 }
 
 /// The 15 largest weights of one direction, by input name. The title says how much they leave out.

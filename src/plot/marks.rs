@@ -131,9 +131,9 @@ impl Canvas<'_, '_> {
                 let outline: Vec<Point> = lower.chain(upper.rev()).map(|p| self.clamp(p)).collect();
                 area.draw(&Polygon::new(outline, colour.mix(BAND_OPACITY)))
             }
-            Mark::Whiskers(intervals) => intervals.iter().try_for_each(|&(x, low, high)| {
+            &Mark::Whisker((x, low, high)) => {
                 pen.line(area, &[self.clamp((x, low)), self.clamp((x, high))])
-            }),
+            }
             Mark::Bars(ends) => ends.iter().try_for_each(|&(x, y)| {
                 self.rectangle([(0.0, y - HALF_BAR), (x, y + HALF_BAR)], colour)
             }),

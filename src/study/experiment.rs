@@ -69,7 +69,7 @@ impl Experiment {
 
     /// Runs one trial, such as that of a [`Trial::seed`](super::Trial::seed) that went wrong.
     pub fn run(&self, seed: u64) -> Result<Vec<Result<Score>>> {
-        let mut scores = (self.trial)(seed)?;
+        let mut scores = contain(|| (self.trial)(seed))?;
         require_count("scores from a trial", self.names.len(), scores.len())?;
         let is_abort = |score: &mut Result<Score>| matches!(score, Err(Error::Aborted { .. }));
         scores.extract_if(.., is_abort).next().transpose()?;
@@ -83,7 +83,7 @@ impl fmt::Debug for Experiment {
     }
 }
 
-/// Runs a contender. One that panics loses its trial like one that errs.
+/// Runs a user's code, so that a panic counts as an error.
 pub(super) fn contain<V>(work: impl FnOnce() -> Result<V>) -> Result<V> {
     catch_panic(work).unwrap_or_else(|reason| {
         Err(Error::Numerical {

@@ -33,8 +33,8 @@ pub struct Study {
 }
 
 impl Study {
-    /// The most trials times settings times contenders. Each is kept, in about 50 bytes.
-    pub const MAX_RUNS: usize = 20_000_000;
+    /// The most trials times settings times contenders. Each takes up to 200 bytes.
+    pub const MAX_RUNS: usize = 10_000_000;
 
     /// This many trials at each setting.
     pub fn new(trials: usize) -> Self {

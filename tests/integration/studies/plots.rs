@@ -165,7 +165,7 @@ fn the_plots_of_a_fit_in_10000_inputs_stay_small_and_true() -> Result<()> {
         "{bars:?}"
     );
 
-    let svg = plot::spectrum(&fit).to_svg();
+    let svg = plot::spectrum(&fit, None).to_svg();
     assert_eq!(
         shapes(&svg, "circle", "#0072B2", ["cx"])[0],
         [place_of(&svg, "1").0]
@@ -213,5 +213,30 @@ fn each_ridge_of_a_sum_gets_its_profile() -> Result<()> {
     assert_eq!(svg.matches("<circle").count(), 2);
     let restriction = Pipeline::algorithm_1(1, 8).fit(f, &Domain::cube(2)?)?;
     assert_error(plot::profiles(&restriction.model), "a restriction of f");
+    Ok(())
+}
+
+#[test]
+fn a_spectrum_draws_each_interval_around_its_estimate() -> Result<()> {
+    let f = |x: ArrayView1<f64>| x[0].powi(2) + 0.3 * x[1].powi(2);
+    let fit = Pipeline::algorithm_2(2, 20, 12).fit(f, &Domain::cube(4)?)?;
+    let bootstrap = fit.bootstrap(200)?;
+    let svg = plot::spectrum(&fit, Some(&bootstrap)).to_svg();
+    let dots = shapes(&svg, "circle", "#0072B2", ["cx", "cy"]);
+    let (first, second) = (bootstrap.eigenvalues[0], bootstrap.eigenvalues[1]);
+    let pixels = f64::from(dots[1][1] - dots[0][1]) / (first.estimate / second.estimate).ln();
+    let level = |value: f64| f64::from(dots[0][1]) + pixels * (first.estimate / value).ln();
+
+    let document = roxmltree::Document::parse(&svg).unwrap();
+    let whisker = (document.descendants()).find(|node| node.attribute("stroke") == Some("#0072B2"));
+    let points = whisker
+        .unwrap()
+        .attribute("points")
+        .unwrap()
+        .split([',', ' ']);
+    let ends: Vec<f64> = points.filter_map(|number| number.parse().ok()).collect();
+    assert_eq!([ends[0], ends[2]], [f64::from(dots[0][0]); 2]);
+    assert!((ends[1] - level(first.lower)).abs() < 2.0, "{ends:?}");
+    assert!((ends[3] - level(first.upper)).abs() < 2.0, "{ends:?}");
     Ok(())
 }

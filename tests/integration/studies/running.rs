@@ -115,6 +115,9 @@ fn bad_studies_are_refused() -> Result<()> {
     });
     assert_error(renamed, "every setting must have");
 
+    let panics = Experiment::new(["a"], |_| panic!("no problem to draw"))?;
+    assert_error(study.compare(&panics), "it panicked: no problem to draw");
+
     let late = study.sweep(Parameter::new("n", [1, 2]), |n| match n {
         1 => Experiment::new(["a"], |_| {
             unreachable!("no trial runs before all settings are made")
