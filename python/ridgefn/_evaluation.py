@@ -19,8 +19,8 @@ _Result = TypeVar("_Result")
 
 # The points that exist at one time take about 32 MB.
 _ENTRIES_AT_ONCE = 2**22
-# Enough tasks to fill a cluster, and few enough for its scheduler.
-_LEAST_TASKS, _MOST_TASKS = 64, 10_000
+# Enough tasks to fill a cluster, and few enough to cancel quickly. `min_batch` asks for more.
+_LEAST_TASKS, _MOST_TASKS = 64, 1000
 # On Windows, only a wait with a time limit lets Ctrl-C through.
 _WAIT_SECONDS = 0.1
 
