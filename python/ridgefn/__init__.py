@@ -13,7 +13,15 @@ from ._decoders import (
     decode,
 )
 from ._fit import Bootstrap, Failure, Fit, Interval
-from ._learn import active_coordinates, algorithm_1, algorithm_2, algorithm_5, cohen, learn
+from ._learn import (
+    active_coordinates,
+    algorithm_1,
+    algorithm_2,
+    algorithm_5,
+    cohen,
+    learn,
+    learn_sum,
+)
 from ._model import Model, load, subspace_distance
 from ._native import FunctionFailedError, __version__
 from ._progress import Progress
@@ -46,6 +54,7 @@ __all__ = [
     "from_gradients",
     "from_samples",
     "learn",
+    "learn_sum",
     "load",
     "subspace_distance",
 ]

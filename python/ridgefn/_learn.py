@@ -85,6 +85,33 @@ def learn(
     return _run("learn", {}, **locals())
 
 
+def learn_sum(
+    f: Function,
+    bounds: Bounds,
+    budget: int | None = None,
+    tolerance: float = 1e-3,
+    seed: int = 0,
+    profile: bool = True,
+    names: Iterable[str] | None = None,
+    vectorized: bool = False,
+    executor: Executor | DaskClient | None = None,
+    journal: str | os.PathLike[str] | None = None,
+    progress: bool | Observer | None = None,
+    *,
+    log_scales: LogScales = False,
+    catch: Catch = (),
+    min_batch: int = 1,
+    check_points: int | None = None,
+) -> Fit:
+    """Learns f(x) = sum of g_i(a_i . x): the number of ridges, their directions and profiles.
+
+    `learn` describes the options. The `directions` of the fit are the a_i, which need not be
+    orthogonal; linear and quadratic terms are in `linear_part` and `quadratic_span`. Ridges are
+    told apart by their profiles, so `profile=False` gives only an orthonormal basis of their span.
+    """
+    return _run("learn_sum", {}, **locals())
+
+
 def active_coordinates(
     f: Function,
     bounds: Bounds,

@@ -43,8 +43,18 @@ class Model:
 
     @cached_property
     def directions(self) -> Array:
-        """k x d, with rows of unit length, on inputs scaled to [-1, 1]."""
+        """k x d, with rows of unit length, on inputs scaled to [-1, 1]. For a sum, its ridges."""
         return self._model.directions
+
+    @property
+    def quadratic_span(self) -> Array:
+        """Rows that span two or more quadratic terms of a sum, whose ridges are not unique."""
+        return self._model.quadratic_span
+
+    @property
+    def linear_part(self) -> Array | None:
+        """The direction of all linear terms of a sum, less what the other terms can absorb."""
+        return self._model.linear_part
 
     @cached_property
     def eigenvalues(self) -> Array:
@@ -84,7 +94,7 @@ class Model:
         return self._at(X, self._model.gradients)
 
     def coordinates(self, X: ArrayLike) -> Array:
-        """Ax for each point, after scaling the inputs."""
+        """Ax for each point, after scaling; for a sum, then the quadratic and linear parts."""
         return self._at(X, self._model.coordinates)
 
     def extrapolates(self, X: ArrayLike) -> NDArray[np.bool_]:

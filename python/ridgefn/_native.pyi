@@ -28,6 +28,8 @@ class Model:
     rank: int
     has_profile: bool
     directions: Array
+    quadratic_span: Array
+    linear_part: Array | None
     eigenvalues: Array
     activity: Array
     ranked_inputs: list[tuple[str, float]]

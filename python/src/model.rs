@@ -57,6 +57,16 @@ impl Model {
     }
 
     #[getter]
+    fn quadratic_span<'py>(&self, py: Python<'py>) -> Matrix<'py> {
+        self.0.quadratic_span().into_pyarray(py)
+    }
+
+    #[getter]
+    fn linear_part<'py>(&self, py: Python<'py>) -> Option<Vector<'py>> {
+        self.0.linear_part().map(|row| row.into_pyarray(py))
+    }
+
+    #[getter]
     fn eigenvalues<'py>(&self, py: Python<'py>) -> Vector<'py> {
         self.0.subspace().eigenvalues().to_pyarray(py)
     }

@@ -63,6 +63,7 @@ pub fn run(
 fn builder_of(preset: &str, sizes: &[usize]) -> PyResult<PipelineBuilder<f64>> {
     Ok(match (preset, sizes) {
         ("learn", []) => Pipeline::learn(),
+        ("learn_sum", []) => Pipeline::learn_sum(),
         ("active_coordinates", &[count, points, directions]) => {
             Pipeline::active_coordinates(count, points, directions)
         }

@@ -1,11 +1,13 @@
 import inspect
 import math
+import pickle
 import traceback
 from fractions import Fraction
 
 import numpy as np
 import pytest
 from functions import BOUNDS, DIM, DIRECTION, POINTS, Counted, assert_same, records, ridge
+from matplotlib import pyplot
 
 import ridgefn as rf
 
@@ -148,7 +150,24 @@ def test_bad_options_are_refused_before_any_call(options, error, text):
     assert f.calls == 0
 
 
+def test_a_sum_gives_its_ridges_and_its_linear_part():
+    ridges = np.zeros((2, DIM))
+    ridges[0, [1, 2]], ridges[1, [2, 3]] = (0.6, 0.8), (0.6, 0.8)
+
+    def f(x):
+        return np.exp(x @ ridges[0]) + np.sin(2 * x @ ridges[1]) + x[..., 9]
+
+    fit = rf.learn_sum(f, BOUNDS)
+    assert fit.verdict == "good"
+    np.testing.assert_allclose(sorted(fit.directions, key=np.argmax), ridges, atol=1e-2)
+    assert (fit.linear_part.argmax(), fit.quadratic_span.shape) == (9, (0, DIM))
+    np.testing.assert_allclose(fit.predict(POINTS), f(POINTS), atol=0.05)
+    assert_same(pickle.loads(pickle.dumps(fit)), fit)
+    pyplot.close(fit.plot(POINTS, f(POINTS)))
+
+
 def test_presets_take_the_options_of_learn_with_the_same_defaults():
+    assert inspect.signature(rf.learn_sum) == inspect.signature(rf.learn)
     public = list(inspect.signature(rf.learn).parameters.values())[2:]
     shared = inspect.signature(rf._learn._run).parameters
     assert [option.default for option in public] == [shared[o.name].default for o in public]
