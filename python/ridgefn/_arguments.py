@@ -31,6 +31,8 @@ def real(name: str, value: object) -> float:
 
 def array(name: str, values: Any, dtype: type = np.float64) -> NDArray[Any]:
     """`values` as aligned floats, copied only if need be. Missing entries become NaN."""
+    if type(values) is np.ndarray and values.dtype == dtype and values.flags.aligned:
+        return values
     if hasattr(values, "toarray"):
         values = values.toarray()
     try:

@@ -23,6 +23,15 @@ class LibraryDecoder:
     tolerance: float | None = None
     """The residual to aim for, over |y|. By default, rounding error or a run's measured noise."""
 
+    @functools.cached_property
+    def _description(self) -> dict[str, Any]:
+        options = dict.fromkeys(["max_sparsity", "max_iterations"]) | {"sparsity": 0} | asdict(self)
+        for name, value in options.items():
+            if value is not None or name == "sparsity":
+                options[name] = (real if name == "tolerance" else whole)(name, value)
+        kind = next(kind for kind in type(self).__mro__ if kind.__module__ == __name__)
+        return {"kind": kind.__name__, **options}
+
 
 @dataclass(frozen=True, kw_only=True)
 class Omp(LibraryDecoder):
@@ -63,6 +72,7 @@ class BackProjection(LibraryDecoder):
 
 
 Decoder = LibraryDecoder | Callable[[Array, Array], ArrayLike]
+_DEFAULT = Omp()
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +102,7 @@ def decode(phi: ArrayLike, Y: ArrayLike, decoder: Decoder | None = None) -> Solu
     dtype = np.float32 if is_single else np.float64
     phi, Y = matrix("phi", phi, dtype), array("Y", Y, dtype)
     columns = Y[:, None] if Y.ndim == 1 else matrix("Y", Y, dtype)
-    described = describe(Omp() if decoder is None else decoder)
+    described = describe(_DEFAULT if decoder is None else decoder)
     work = functools.partial(_native.decode, phi, columns, described)
     is_long = phi.size * columns.shape[1] > _BRIEF_WORK or isinstance(decoder, LpBasisPursuit)
     x, residuals, stops = interruptibly(work) if is_long and not callable(decoder) else work()
@@ -102,12 +112,7 @@ def decode(phi: ArrayLike, Y: ArrayLike, decoder: Decoder | None = None) -> Solu
 def describe(decoder: Decoder) -> dict[str, Any] | Callable[[Array, Array], Array]:
     """The form that `src/decoder.rs` reads."""
     if isinstance(decoder, LibraryDecoder):
-        options = asdict(decoder)
-        for name, value in options.items():
-            if value is not None or name == "sparsity":
-                options[name] = (real if name == "tolerance" else whole)(name, value)
-        kind = next(kind for kind in type(decoder).__mro__ if kind.__module__ == __name__)
-        return {"kind": kind.__name__, **options}
+        return decoder._description
     if isinstance(decoder, type) or not callable(decoder):
         raise TypeError(
             f"decoder is {decoder!r}, but it must be an instance such as Omp(), "

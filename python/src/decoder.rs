@@ -17,18 +17,15 @@ pub enum Decoder {
     Python(Py<PyAny>),
 }
 
-/// The fields of a dataclass in `ridgefn/_decoders.py`. Each decoder has only some of them.
+/// The fields of a dataclass in `ridgefn/_decoders.py`. Each decoder reads only some of them.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
 pub struct Library {
     #[pyo3(from_py_with = kind_of)]
     kind: Kind,
     tolerance: Option<f64>,
-    #[pyo3(default)]
     max_sparsity: Option<usize>,
-    #[pyo3(default)]
     sparsity: usize,
-    #[pyo3(default)]
     max_iterations: Option<usize>,
 }
 
