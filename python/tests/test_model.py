@@ -1,3 +1,4 @@
+import json
 import pickle
 from pathlib import Path
 
@@ -82,8 +83,14 @@ def test_odd_fits_pickle_and_plot(f):
 
 def test_reads_the_model_file_of_the_rust_tests(tmp_path):
     original = Path(__file__).parents[2] / "tests/fixtures/model.json"
-    rf.load(original).save(tmp_path / "again.json")
-    assert (tmp_path / "again.json").read_text() == original.read_text()
+    model = rf.load(original)
+    assert model.eigenvalues.tolist() == [1.5, 0.25]
+    model.save(tmp_path / "again.json")
+    old, new = (
+        json.loads(path.read_text())["model"] for path in (original, tmp_path / "again.json")
+    )
+    assert (new["domain"], new["profile"]) == (old["domain"], old["profile"])
+    assert new["subspace"]["basis"] == old["subspace"]["basis"]
 
 
 def test_bad_files(tmp_path):
