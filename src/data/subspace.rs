@@ -19,7 +19,6 @@ pub struct Subspace<T: Real> {
     basis: Directions<T>,
     ridges: Option<Directions<T>>,
     /// How many of the last ridges only span a quadratic form or a linear term, in that order.
-    #[serde(default)]
     unidentified: [usize; 2],
     eigenvalues: Array1<f64>,
     remarks: Vec<String>,

@@ -6,7 +6,7 @@ use std::ops::Sub;
 const SIGMAS: f64 = 4.0;
 
 /// A group is taken to hold one input if several would mimic that less often than this.
-const CHANCE_OF_MIMICRY: f64 = 0.01;
+const CHANCE_OF_MIMICRY: f64 = 1e-3;
 
 /// A moment can tell members apart only if their positions span this much.
 const LEAST_SPAN: f64 = 0.5;

@@ -10,6 +10,7 @@ use rand::RngExt;
 use super::group::{Group, Member, Row, Slope, runs, spread_positions, sum_row};
 use crate::error::Result;
 use crate::random::Generator;
+use crate::statistics::median;
 
 /// Weights vary in size down to this; smaller ones would lose signal to noise.
 const LEAST_WEIGHT: f64 = 0.85;
@@ -23,6 +24,9 @@ const LEAST_YIELD: f64 = 0.4;
 const POLISH_ROWS: usize = 8;
 const POLISH_FACTOR: f64 = 1.25;
 const POLISHED_GOAL: f64 = 0.09;
+
+/// A derivative below this share of a typical group that is left unopened is left too.
+const KEPT_OVER_LEFT: f64 = 0.3;
 
 /// What a faint group usually costs when it holds one input.
 const ROWS_TO_LOCATE: usize = 2;
@@ -91,6 +95,15 @@ impl<'a, P: Probe> Hunt<'a, P> {
             found: Vec::new(),
         };
         hunt.search(&members)?;
+        // Dividing a pair also finds a faint neighbour, for which each later gradient would pay.
+        let left: Vec<f64> = hunt
+            .open
+            .iter()
+            .map(|group| group.sum.value.abs())
+            .collect();
+        let faintest_kept = KEPT_OVER_LEFT * median(&left);
+        hunt.found
+            .retain(|(_, slope)| slope.value.abs() >= faintest_kept);
         Ok(hunt.found)
     }
 
@@ -181,6 +194,8 @@ impl<'a, P: Probe> Hunt<'a, P> {
             .sum();
         if rows_to_finish <= rows {
             self.open.len()
+        } else if rows < self.rows_to_follow() {
+            0
         } else {
             self.needed(POLISHED_GOAL * self.goal.share)
         }
@@ -188,16 +203,17 @@ impl<'a, P: Probe> Hunt<'a, P> {
 
     /// Only as many groups are opened as `rows` can follow down to single inputs.
     fn widest_round(&self, rows: usize) -> usize {
-        let levels = self
-            .open
-            .first()
-            .map_or(1, |group| group.members.len().next_power_of_two().ilog2());
-        let cost = if self.is_locating() {
+        (rows / self.rows_to_follow()).max(1).min(rows)
+    }
+
+    /// What it costs to follow the loudest group down to one input.
+    fn rows_to_follow(&self) -> usize {
+        let levels = |group: &Group| group.members.len().next_power_of_two().ilog2() as usize;
+        if self.is_locating() {
             ROWS_TO_LOCATE
         } else {
-            levels as usize
-        };
-        (rows / cost).max(1).min(rows)
+            self.open.first().map_or(1, levels)
+        }
     }
 
     /// Takes each chosen group one step further. Returns false if the probe gave out.

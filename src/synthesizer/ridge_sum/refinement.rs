@@ -57,7 +57,7 @@ fn nodes(degree: usize) -> usize {
 
 /// Half as many again as the unknown entries of the directions, and twice that under noise.
 fn scattered_count<T: Real>(rank: usize, f: &Evaluator<T>) -> usize {
-    (3 * rank * (rank - 1) / 2 + 20) * if is_noisy(f) { 2 } else { 1 }
+    (3 * rank * rank.saturating_sub(1) / 2 + 20) * if is_noisy(f) { 2 } else { 1 }
 }
 
 pub(super) fn first_cost<T: Real>(rank: usize, f: &Evaluator<T>) -> usize {

@@ -46,7 +46,7 @@ fn the_sparse_and_dense_problems_are_solved_within_their_targets() {
 }
 
 #[test]
-#[ignore = "the target is not met: the benchmark's median is 463 queries"]
+
 fn the_compressible_problem_is_solved_within_its_target() {
     let (queries, error) = medians(7, 200);
     assert!(queries <= 460.0 && error <= 1e-2, "{queries}, {error}");
