@@ -27,19 +27,16 @@ const SEARCH_POINTS: usize = 4001;
 /// The eigenvalues on a log scale: those of the directions that were kept, and the next few. Given
 /// the fit's [`bootstrap`](Fit::bootstrap), it shows that one's estimates, with their intervals.
 pub fn spectrum<T: Real>(fit: &Fit<T>, bootstrap: Option<&Bootstrap>) -> Plot {
-    let (title, mut ranges): (_, Vec<[f64; 3]>) = match bootstrap {
-        Some(bootstrap) => {
-            let ranges = bootstrap
-                .eigenvalues
-                .iter()
-                .map(|value| [value.estimate, value.lower, value.upper]);
-            ("Spectrum, with 95% intervals", ranges.collect())
-        }
-        None => (
-            "Spectrum",
-            fit.eigenvalues().iter().map(|&value| [value; 3]).collect(),
-        ),
-    };
+    let title = bootstrap.map_or("Spectrum", |_| "Spectrum, with 95% intervals");
+    let intervals = bootstrap
+        .iter()
+        .flat_map(|bootstrap| &bootstrap.eigenvalues);
+    let mut ranges: Vec<_> = intervals
+        .map(|value| [value.estimate, value.lower, value.upper])
+        .collect();
+    // A bootstrap may stop at the rank, and the gap after it is what a spectrum is read for.
+    let rest = fit.eigenvalues().into_iter().skip(ranges.len());
+    ranges.extend(rest.map(|&value| [value; 3]));
     ranges.truncate(fit.rank() + EIGENVALUES_PAST_RANK);
     let x = Axis {
         counts: true,

@@ -165,7 +165,10 @@ fn the_plots_of_a_fit_in_10000_inputs_stay_small_and_true() -> Result<()> {
         "{bars:?}"
     );
 
+    let cut_off = |svg: &str| shapes(svg, "circle", "#D55E00", ["cx"]).len();
+    let with_intervals = plot::spectrum(&fit, Some(&fit.bootstrap(200)?)).to_svg();
     let svg = plot::spectrum(&fit, None).to_svg();
+    assert_eq!(cut_off(&with_intervals), cut_off(&svg));
     assert_eq!(
         shapes(&svg, "circle", "#0072B2", ["cx"])[0],
         [place_of(&svg, "1").0]
