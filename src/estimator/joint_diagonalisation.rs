@@ -91,6 +91,8 @@ impl<T: Real> SubspaceEstimator<T> for JointDiagonalisation {
 /// Orthonormal rows that span the directions with curvature: the widest gap below the noise ends them.
 fn curved_span(stacked: ArrayView2<f64>, noise: f64) -> Result<Array2<f64>> {
     let svd = linalg::svd(stacked)?;
+    // Exact Hessians leave only the rounding of the decomposition itself.
+    let noise = noise.max(8.0 * f64::EPSILON * svd.values[0]);
     let clear = svd.values.iter().filter(|&&value| value > noise).count();
     let bottom = noise / NOISE_BELOW_ESTIMATE;
     let value = |rank: usize| {

@@ -26,6 +26,7 @@ fn samplers() {
         Design::new(Points::Ball(2), Probes::Signs(10)),
         Diagonal::new(16),
         Adaptive::default(),
+        Adaptive::for_sums(10),
     );
     let domain = Domain::boxed([(1.0, 3.0), (2.0, 2.0), (-5.0, 0.0)]).unwrap();
     let given = Design::new(Points::Given(array![[3.0, 2.0, -1.0]]), Probes::Axes);
@@ -71,6 +72,7 @@ fn estimators() {
         TruncatedSvd::with_rank(5),
         SpectralAscent::new(1),
         SpectralAscent::new(4),
+        JointDiagonalisation,
     );
 }
 
@@ -81,5 +83,6 @@ fn synthesizers() {
         DiagonalInterpolation::new(12),
         DualBasis::default(),
         PolynomialFit::default(),
+        RidgeSum::default(),
     );
 }
