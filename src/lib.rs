@@ -49,22 +49,20 @@ pub use stage::{Order, Plan, Stage};
 pub use synthesizer::RidgeSynthesizer;
 pub use table::{GradientTable, SampleTable, from_gradients, from_samples};
 
+/// The code in the manual, run as doctests.
 #[cfg(doctest)]
-#[doc = include_str!("../docs/algorithms.md")]
-struct AlgorithmsGuide;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/models.md")]
-struct ModelsGuide;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/tables.md")]
-struct TablesGuide;
-
-#[cfg(doctest)]
-#[doc = include_str!("../docs/learn.md")]
-struct LearnGuide;
-
-#[cfg(all(doctest, feature = "csv", feature = "plot"))]
-#[doc = include_str!("../docs/studies.md")]
-struct StudiesGuide;
+mod manual {
+    #[doc = include_str!("../docs/algorithms.md")]
+    struct Algorithms;
+    #[doc = include_str!("../docs/learn.md")]
+    struct Learn;
+    #[doc = include_str!("../docs/models.md")]
+    struct Models;
+    #[doc = include_str!("../docs/sums.md")]
+    struct Sums;
+    #[doc = include_str!("../docs/tables.md")]
+    struct Tables;
+    #[cfg(all(feature = "csv", feature = "plot"))]
+    #[doc = include_str!("../docs/studies.md")]
+    struct Studies;
+}

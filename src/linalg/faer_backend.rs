@@ -1,8 +1,14 @@
 //! The default backend. Every call is sequential, so results do not depend on the thread count.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::householder::{
+    apply_block_householder_sequence_on_the_left_in_place_scratch as reflect_scratch,
+    apply_block_householder_sequence_on_the_left_in_place_with_conj as reflect,
+};
+use faer::linalg::qr::no_pivoting::factor as qr;
+use faer::linalg::triangular_inverse::invert_upper_triangular;
 use faer::linalg::{evd, matmul::matmul, svd};
-use faer::{Accum, ColMut, MatMut, MatRef, Par};
+use faer::{Accum, ColMut, Conj, MatMut, MatRef, Par};
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, ShapeBuilder};
 
 use super::{Backend, Eigen, Svd};
@@ -114,6 +120,38 @@ macro_rules! impl_backend {
                 )
                 .ok()?;
                 Some(vectors)
+            }
+
+            fn inverted_qr(mut a: Array2<Self>) -> Option<(Array2<Self>, Array2<Self>)> {
+                let (rows, columns) = a.dim();
+                let block = qr::recommended_block_size::<Self>(rows, columns);
+                let mut reflectors = Array2::zeros((block, columns).f());
+                let spec = faer::Spec::default;
+                let scratch =
+                    qr::qr_in_place_scratch::<Self>(rows, columns, block, Par::Seq, spec())
+                        .or(reflect_scratch::<Self>(rows, block, columns));
+                let mut buffer = MemBuffer::new(scratch);
+                let stack = MemStack::new(&mut buffer);
+                let factored = view_mut(a.view_mut());
+                let factors = view_mut(reflectors.view_mut());
+                if qr::qr_in_place(factored, factors, Par::Seq, stack, spec()).rank < columns {
+                    return None;
+                }
+                let (factored, factors) = (view(a.view()), view(reflectors.view()));
+                let mut inverse = Array2::zeros((columns, columns).f());
+                let r = factored.subrows(0, columns);
+                invert_upper_triangular(view_mut(inverse.view_mut()), r, Par::Seq);
+                let mut q = Array2::zeros((rows, columns).f());
+                q.diag_mut().fill(1.0);
+                reflect(
+                    factored,
+                    factors,
+                    Conj::No,
+                    view_mut(q.view_mut()),
+                    Par::Seq,
+                    stack,
+                );
+                Some((q, inverse))
             }
         }
     };

@@ -1,6 +1,6 @@
 //! Least squares for a matrix of any shape and rank.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, ShapeBuilder, Zip, s};
 
 use super::{Backend, Svd, norm, product, svd};
 use crate::error::Result;
@@ -18,28 +18,34 @@ pub(crate) struct LeastSquares<T> {
 
 impl<T: Backend> LeastSquares<T> {
     pub(crate) fn new(a: ArrayView2<T>) -> Result<Self> {
-        let lengths = a
-            .map_axis(Axis(0), norm)
-            .mapv(|length| if length > T::zero() { length } else { T::one() });
-        let Svd {
-            left,
-            values,
-            right,
-        } = svd((&a / &lengths).view())?;
+        let lengths = a.map_axis(Axis(0), norm).mapv(|length| {
+            if length == T::zero() {
+                T::one()
+            } else {
+                length
+            }
+        });
         let size = T::from(a.nrows().max(a.ncols())).unwrap_or_else(T::max_value);
         let rounding = (T::epsilon() + T::epsilon()) * size.sqrt();
-        let rank = values
-            .iter()
-            .filter(|&&value| value > rounding * values[0])
-            .count();
-        let inverse =
-            &right.slice(s![.., ..rank]) / &values.slice(s![..rank]) / lengths.insert_axis(Axis(1));
-        let range = left.slice_move(s![.., ..rank]);
+        let scaled = || {
+            let mut scaled = Array2::zeros(a.dim().f());
+            Zip::from(&mut scaled)
+                .and(a)
+                .and_broadcast(&lengths)
+                .for_each(|scaled, &entry, &length| *scaled = entry / length);
+            scaled
+        };
+        // QR is several times faster, but only the SVD can tell a rank that is not plainly full.
+        let is_plainly_full =
+            |inverse: &Array2<T>| norm(inverse.view()) * size.sqrt() * rounding < T::one();
+        let is_tall =
+            (1..=a.nrows()).contains(&a.ncols()) && lengths.iter().all(|length| length.is_finite());
+        let (range, inverse) = match is_tall.then(|| T::inverted_qr(scaled())).flatten() {
+            Some((range, inverse)) if is_plainly_full(&inverse) => (range, inverse),
+            _ => truncated(svd(scaled().view())?, rounding),
+        };
+        let inverse = inverse / lengths.insert_axis(Axis(1));
         Ok(Self { range, inverse })
-    }
-
-    pub(crate) fn rank(&self) -> usize {
-        self.range.ncols()
     }
 
     /// One solution for each column of `b`.
@@ -68,6 +74,25 @@ impl<T: Backend> LeastSquares<T> {
     }
 }
 
+/// The range and the map from it, without singular values below `rounding` times the largest.
+fn truncated<T: Backend>(
+    Svd {
+        left,
+        values,
+        right,
+    }: Svd<T>,
+    rounding: T,
+) -> (Array2<T>, Array2<T>) {
+    let rank = values
+        .iter()
+        .filter(|&&value| value > rounding * values[0])
+        .count();
+    (
+        left.slice_move(s![.., ..rank]),
+        &right.slice(s![.., ..rank]) / &values.slice(s![..rank]),
+    )
+}
+
 #[cfg(test)]
 mod tests {
     use ndarray::array;
@@ -84,7 +109,7 @@ mod tests {
         ];
         let fit = LeastSquares::<f64>::new(a.view()).unwrap();
         let x = fit.solve_one(array![1.0, 2.0, 4.0].view()) * array![1.0, 1e-20, 1.0, 1.0];
-        assert_eq!(fit.rank(), 2);
+        assert_eq!(fit.range.ncols(), 2);
         assert!(norm((x - array![5.0 / 12.0, 1.5, 5.0 / 12.0, 0.0]).view()) < 1e-14);
         assert!(norm((fit.leverages() * 6.0 - array![5.0, 2.0, 5.0]).view()) < 1e-14);
     }

@@ -3,7 +3,7 @@
 
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, NdFloat, ShapeBuilder};
-use ndarray_linalg::{Eig, EighInto, JobSvd, SVDDCInto, UPLO};
+use ndarray_linalg::{Diag, Eig, EighInto, JobSvd, QRInto, SVDDCInto, SolveTriangular, UPLO};
 
 use super::{Backend, Eigen, Svd};
 
@@ -33,6 +33,14 @@ macro_rules! impl_backend {
             fn eigh(a: ArrayView2<Self>) -> Option<Eigen<Self>> {
                 let (values, vectors) = column_major(a).eigh_into(UPLO::Lower).ok()?;
                 Some(Eigen { values, vectors })
+            }
+
+            fn inverted_qr(a: Array2<Self>) -> Option<(Array2<Self>, Array2<Self>)> {
+                let (q, r) = a.qr_into().ok()?;
+                let identity = column_major(Array2::eye(r.nrows()).view());
+                let r = column_major(r.view());
+                let inverse = r.solve_triangular(UPLO::Upper, Diag::NonUnit, &identity);
+                Some((q, inverse.ok()?))
             }
 
             fn real_eigenvectors(a: ArrayView2<Self>) -> Option<Array2<Self>> {

@@ -31,6 +31,11 @@ pub trait Backend: NdFloat {
     /// imaginary parts of one vector in place of each complex pair.
     #[doc(hidden)]
     fn real_eigenvectors(a: ArrayView2<Self>) -> Option<Array2<Self>>;
+
+    /// Q and R^-1 of the thin `a = Q R`, for unit columns that are no more than the rows. If they
+    /// are dependent, the result is `None` or has a huge R^-1.
+    #[doc(hidden)]
+    fn inverted_qr(a: Array2<Self>) -> Option<(Array2<Self>, Array2<Self>)>;
 }
 
 /// `a = left diag(values) right^T`, thin, with the values descending.

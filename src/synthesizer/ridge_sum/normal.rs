@@ -26,10 +26,10 @@ const IN_A_BOX: (f64, f64) = (0.6, 0.39);
 const CANDIDATES: usize = 20;
 
 /// Random moves that estimate the errors, before one is paid for along every input.
-const TRIAL_MOVES: usize = 2;
+const TRIAL_MOVES: usize = 5;
 
 /// That estimate is rough, so the correction is made from this share of the allowed error.
-const CAUTION: f64 = 0.4;
+const CAUTION: f64 = 0.6;
 
 /// Values of f after moves from a few base points.
 pub(super) struct NormalProbes {
@@ -85,17 +85,16 @@ impl NormalProbes {
         let trials: Vec<_> = (0..TRIAL_MOVES)
             .map(|_| unit(probes.across(gaussian_vector(inputs, rng))))
             .collect();
-        let mut largest = 0.0_f64;
+        let mut squares = Array1::<f64>::zeros(sum.draft.ridges.nrows());
         for (trial, values) in trials.iter().zip(probes.values_after(
             TRIAL_MOVES,
             |index| trials[index].clone(),
             span,
             f,
         )?) {
-            largest = largest.max(linalg::largest_magnitude(
-                probes.errors(sum, trial.view(), &values, None)?.view(),
-            ));
+            squares += &probes.errors(sum, trial.view(), &values, None)?.pow2();
         }
+        let largest = (linalg::largest_magnitude(squares.view()) / TRIAL_MOVES as f64).sqrt();
         if largest * ((inputs - rank) as f64).sqrt() <= CAUTION * error {
             return Ok(None);
         }
