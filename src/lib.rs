@@ -56,6 +56,8 @@ mod manual {
     struct Algorithms;
     #[doc = include_str!("../docs/learn.md")]
     struct Learn;
+    #[doc = include_str!("../docs/decoders.md")]
+    struct Decoders;
     #[doc = include_str!("../docs/models.md")]
     struct Models;
     #[doc = include_str!("../docs/sums.md")]

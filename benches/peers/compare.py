@@ -94,11 +94,13 @@ class Bench:
         directions = np.fromfile(self.folder / "x").reshape(RANK, dim)
 
         def time_numpy(peer: Peer) -> Result:
-            start = time.process_time()
-            found = algorithm_2(directions, sparsity, points, rows, peer)
-            seconds = time.process_time() - start
+            times: list[float] = []
+            while sum(times) <= self.seconds:
+                start = time.process_time()
+                found = algorithm_2(directions, sparsity, points, rows, peer)
+                times.append(time.process_time() - start)
             sine = np.linalg.norm(found - found @ directions.T @ directions, 2)
-            return Result(peer.name, seconds / points, np.array([sine]))
+            return Result(peer.name, min(times) / points, np.array([sine]))
 
         results = [time_numpy(peer) for peer in peers_for(case)]
         return row(case, Result("", seconds / points, np.array([error])), results, np.nan)

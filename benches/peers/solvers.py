@@ -18,6 +18,8 @@ Solve = Callable[[Problem, Array], Array]
 SPAMS_BATCH = 10
 # Above this many inputs, forming that matrix takes longer than whole runs without it.
 GRAM_LIMIT = 10_000
+# A smaller penalty brings the lasso nearer to basis pursuit, but takes several times as long.
+LEAST_PENALTY = 1e-5
 
 
 @dataclass(frozen=True)
@@ -38,16 +40,14 @@ def spams_omp(problem: Problem, y: Array) -> Array:
     return np.asarray(x.toarray())
 
 
-def spams_lasso(exact: float) -> Solve:
-    def solve(problem: Problem, y: Array) -> Array:
-        # Mode 1 bounds the squared residual, and mode 2 sets the penalty.
-        mode, level = (1, problem.tolerance**2) if problem.tolerance > exact else (2, exact)
-        x = spams.lasso(
-            y, D=problem.phi, lambda1=level, mode=mode, numThreads=1, max_length_path=50 * len(y)
-        )
-        return np.asarray(x.toarray())
-
-    return solve
+def spams_lasso(problem: Problem, y: Array) -> Array:
+    # Mode 1 bounds the squared residual, and mode 2 sets the penalty.
+    noisy = problem.tolerance > LEAST_PENALTY
+    mode, level = (1, problem.tolerance**2) if noisy else (2, LEAST_PENALTY)
+    x = spams.lasso(
+        y, D=problem.phi, lambda1=level, mode=mode, numThreads=1, max_length_path=50 * len(y)
+    )
+    return np.asarray(x.toarray())
 
 
 def sklearn_omp(gram: bool) -> Solve:
@@ -80,10 +80,12 @@ def sklearn_lars(problem: Problem, y: Array) -> Array:
 
 def celer_lasso(gap: float) -> Solve:
     def solve(problem: Problem, y: Array) -> Array:
-        share, stages = 1e-5, 6
+        share, stages = LEAST_PENALTY, 6
         if problem.tolerance > share:
             share, stages = penalty(problem) / np.abs(problem.phi.T @ y).max(), 3
-        path = celer.celer_path(problem.phi, y, "lasso", eps=share, n_alphas=stages, tol=gap)
+        # It would never close a gap that is below rounding.
+        tol = max(gap, 10 * float(np.finfo(y.dtype).eps))
+        path = celer.celer_path(problem.phi, y, "lasso", eps=share, n_alphas=stages, tol=tol)
         return np.asarray(path[1][:, -1])
 
     return by_column(solve)
@@ -104,9 +106,8 @@ PEERS: dict[Method, list[Peer]] = {
     ],
     "IHT": [Peer("NumPy", batched.iht, None), Peer("NumPy", batched.iht, 128)],
     "basis pursuit": [
-        Peer("SPAMS", spams_lasso(1e-10), SPAMS_BATCH),
-        Peer("SPAMS", spams_lasso(1e-5), SPAMS_BATCH),
-        Peer("SPAMS", spams_lasso(1e-5), None, needs_gram=True),
+        Peer("SPAMS", spams_lasso, SPAMS_BATCH),
+        Peer("SPAMS", spams_lasso, None, needs_gram=True),
         Peer("scikit-learn", by_column(sklearn_lars), 1),
         Peer("celer", celer_lasso(1e-9), 1),
         Peer("celer", celer_lasso(1e-6), 1),
@@ -116,6 +117,10 @@ PEERS: dict[Method, list[Peer]] = {
 
 
 def peers_for(case: Case) -> list[Peer]:
-    return [
-        peer for peer in PEERS[case.method] if not peer.needs_gram or case.size.dim <= GRAM_LIMIT
-    ]
+    """The settings that are feasible at this size, and differ at this number of columns."""
+    distinct = {
+        (peer.solve, min(peer.batch or case.size.columns, case.size.columns)): peer
+        for peer in PEERS[case.method]
+        if not peer.needs_gram or case.size.dim <= GRAM_LIMIT
+    }
+    return list(distinct.values())

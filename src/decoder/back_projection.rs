@@ -5,7 +5,7 @@ use super::{Column, SparseDecoder, Stop, System};
 use crate::error::Result;
 use crate::random::{gaussian_vector, stream};
 use crate::real::Real;
-use crate::sensing::Atoms;
+use crate::sensing::{Aligned, Atoms};
 use crate::stage::{Plan, Stage};
 
 /// x_j = phi_j . y / |phi_j|^2, and 0 for a zero column.
@@ -29,9 +29,8 @@ impl Stage for BackProjection {
 
 impl<T: Real> SparseDecoder<T> for BackProjection {
     fn decode(&self, system: &System<T>) -> Result<Vec<Column<T>>> {
-        self.check(&system.plan())?;
         project_all(
-            &*system.phi().atoms(),
+            &*system.atoms_for(self)?,
             system,
             self.tolerance,
             Stop::OnePass,
@@ -49,13 +48,14 @@ pub(super) fn solve_if_orthogonal<T: Real>(
         .then(|| project_all(atoms, system, tolerance, Stop::Inconsistent))
 }
 
-/// As [`solve_if_orthogonal`], unless a stated tolerance asks for something sparser.
+/// As [`solve_if_orthogonal`], unless a tolerance or a sparsity asks for something sparser.
 pub(super) fn sparse_shortcut<T: Real>(
     atoms: &dyn Atoms,
     system: &System<T>,
     tolerance: Tolerance,
+    sparsity: usize,
 ) -> Option<Result<Vec<Column<T>>>> {
-    if tolerance.0.is_some_and(|share| share > rounding::<T>()) {
+    if sparsity < atoms.shape().1 || tolerance.0.is_some_and(|share| share > rounding::<T>()) {
         return None;
     }
     solve_if_orthogonal(atoms, system, tolerance)
@@ -67,7 +67,7 @@ fn project_all<T: Real>(
     tolerance: Tolerance,
     otherwise: Stop,
 ) -> Result<Vec<Column<T>>> {
-    let solve = |residual: &mut crate::sensing::Aligned<f64>, target: &Target| {
+    let solve = |residual: &mut Aligned<f64>, target: &Target| {
         let x = project(atoms, &target.y).into_iter().enumerate();
         let (indices, x): (Vec<_>, Vec<_>) = x.filter(|entry| entry.1 != 0.0).unzip();
         let residual = atoms.residual(&target.y, &indices, &x, residual);

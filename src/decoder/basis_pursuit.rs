@@ -39,8 +39,7 @@ impl BasisPursuit {
 
     /// Decodes, and returns each column's dual certificate too.
     pub fn certify<T: Real>(&self, system: &System<T>) -> Result<Vec<Certified<T>>> {
-        self.check(&system.plan())?;
-        let atoms = &*system.phi().atoms();
+        let atoms = &*system.atoms_for(self)?;
         map_targets(
             atoms,
             system,
@@ -68,9 +67,8 @@ impl Stage for BasisPursuit {
 
 impl<T: Real> SparseDecoder<T> for BasisPursuit {
     fn decode(&self, system: &System<T>) -> Result<Vec<Column<T>>> {
-        self.check(&system.plan())?;
-        let atoms = &*system.phi().atoms();
-        sparse_shortcut(atoms, system, self.tolerance).unwrap_or_else(|| {
+        let atoms = &*system.atoms_for(self)?;
+        sparse_shortcut(atoms, system, self.tolerance, usize::MAX).unwrap_or_else(|| {
             decode_each(
                 atoms,
                 system,

@@ -15,7 +15,7 @@ use crate::sensing::{merged, require_index};
 pub enum Stop {
     /// The residual met the tolerance.
     Converged,
-    /// What is left of y looks like noise: it is above the tolerance, but no column stands out.
+    /// The residual is above the tolerance, but is small and looks like noise.
     NoiseFloor,
     /// The support reached its largest allowed size.
     SparsityLimit,

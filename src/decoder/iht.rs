@@ -2,6 +2,7 @@
 
 use std::hint::select_unpredictable;
 
+use super::back_projection::sparse_shortcut;
 use super::omp::Pursuit;
 use super::support::MAX_SUPPORT;
 use super::target::{Answer, Target, Tolerance, decode_each, tolerance_method};
@@ -55,12 +56,8 @@ impl Stage for Iht {
 
 impl<T: Real> SparseDecoder<T> for Iht {
     fn decode(&self, system: &System<T>) -> Result<Vec<Column<T>>> {
-        self.check(&system.plan())?;
-        let atoms = &*system.phi().atoms();
-        if self.sparsity >= atoms.shape().1
-            && let Some(columns) =
-                super::back_projection::sparse_shortcut(atoms, system, self.tolerance)
-        {
+        let atoms = &*system.atoms_for(self)?;
+        if let Some(columns) = sparse_shortcut(atoms, system, self.tolerance, self.sparsity) {
             return columns;
         }
         let workspace = || Descent::new(atoms, self.sparsity);
@@ -338,8 +335,8 @@ impl<'a> Descent<'a> {
         }
         self.atoms
             .combine(&self.indices[..count], &self.weights, &mut self.image);
-        let image = self.atoms.kernel().energy(&self.image);
-        if image > 0.0 { energy / image } else { 1.0 }
+        let ratio = energy / self.atoms.kernel().energy(&self.image);
+        if ratio.is_normal() { ratio } else { 1.0 }
     }
 }
 

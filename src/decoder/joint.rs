@@ -6,13 +6,12 @@ use super::back_projection::sparse_shortcut;
 use super::evidence::Evidence;
 use super::omp::{ORTHOGONAL, Pursuit};
 use super::support::Support;
-use super::target::{Target, Tolerance, decode_each, tolerance_method};
+use super::target::{Target, Tolerance, decode_each, greedy_options};
 use super::{Column, SparseDecoder, Stop, System};
-use crate::error::{Result, require_nonzero};
+use crate::error::Result;
 use crate::linalg::{Svd, apply, norm, product, svd};
 use crate::real::Real;
 use crate::sensing::Atoms;
-use crate::stage::{Plan, Stage};
 
 /// Rank-aware order-recursive pursuit (Davies and Eldar): one support for all columns of y.
 ///
@@ -27,32 +26,13 @@ pub struct JointPursuit {
     sparsity: Option<usize>,
 }
 
-impl JointPursuit {
-    tolerance_method!();
-
-    /// Stops at a support of this size. By default only the size of Phi limits it.
-    #[must_use]
-    pub fn max_sparsity(mut self, sparsity: usize) -> Self {
-        self.sparsity = Some(sparsity);
-        self
-    }
-}
-
-impl Stage for JointPursuit {
-    fn check(&self, _: &Plan) -> Result<()> {
-        require_nonzero("the largest sparsity", self.sparsity.unwrap_or(1))?;
-        self.tolerance.check()
-    }
-}
+greedy_options!(JointPursuit);
 
 impl<T: Real> SparseDecoder<T> for JointPursuit {
     fn decode(&self, system: &System<T>) -> Result<Vec<Column<T>>> {
-        self.check(&system.plan())?;
-        let atoms = &*system.phi().atoms();
+        let atoms = &*system.atoms_for(self)?;
         let limit = self.sparsity.unwrap_or(usize::MAX);
-        if limit >= atoms.shape().1
-            && let Some(columns) = sparse_shortcut(atoms, system, self.tolerance)
-        {
+        if let Some(columns) = sparse_shortcut(atoms, system, self.tolerance, limit) {
             return columns;
         }
         let targets = (0..system.y().ncols())
@@ -140,7 +120,7 @@ impl<'a> Problem<'a> {
         let mut best = search(noise)?;
         let mut rank = rank_above(noise);
         for floor in COARSER_FLOORS.map(|share| share * strongest) {
-            // A level at which the rank is the same still matters once the residuals have shrunk.
+            // At rank 1 the level makes no difference.
             if !best.settled && floor > noise && rank > 1 {
                 rank = rank_above(floor);
                 let found = search(floor)?;
@@ -156,7 +136,7 @@ impl<'a> Problem<'a> {
     fn search(&self, directions: Array2<f64>, floor: f64) -> Result<Found> {
         let (rows, columns) = self.atoms.shape();
         let mut support = Support::new(self.atoms);
-        let mut guide = Guide::new(self.atoms, directions);
+        let mut guide = Guide::new(self.atoms, directions, &self.y);
         let mut residuals = self.y.clone();
         let mut evidence = Evidence::new((rows, columns));
         evidence.restart(norm(residuals.view()));
@@ -180,7 +160,7 @@ impl<'a> Problem<'a> {
                 };
             }
             // Once the guiding directions are explained, the others take their place.
-            if norm(guide.residuals.view()) < norm(residuals.view()) / NOISE_MARGIN {
+            if guide.share_of(&residuals) < guide.first_share / NOISE_MARGIN {
                 guide.follow(self.atoms, &residuals)?;
             }
             if !guide.best(floor)?.is_some_and(|index| support.push(index)) {
@@ -224,6 +204,8 @@ impl<'a> Problem<'a> {
 
 /// The residuals of the strongest directions of y, and how every atom relates to them.
 struct Guide {
+    /// The share of all residuals that these made up when they were chosen.
+    first_share: f64,
     residuals: Array2<f64>,
     /// The inner products of the atoms with the residuals, a row for each residual.
     dots: Array2<f64>,
@@ -233,14 +215,19 @@ struct Guide {
 }
 
 impl Guide {
-    fn new(atoms: &dyn Atoms, residuals: Array2<f64>) -> Self {
+    fn new(atoms: &dyn Atoms, residuals: Array2<f64>, y: &Array2<f64>) -> Self {
         let energies = Array1::from_shape_fn(atoms.shape().1, |index| atoms.energy(index));
         Self {
+            first_share: norm(residuals.view()) / norm(y.view()),
             dots: correlate_all(atoms, &residuals),
             residuals,
             outside: energies.clone(),
             energies,
         }
+    }
+
+    fn share_of(&self, all: &Array2<f64>) -> f64 {
+        norm(self.residuals.view()) / norm(all.view())
     }
 
     /// Turns to the strongest directions of other residuals.
@@ -250,6 +237,7 @@ impl Guide {
             .slice(s![.., ..self.residuals.ncols()])
             .to_owned();
         self.dots = correlate_all(atoms, &self.residuals);
+        self.first_share = self.share_of(residuals);
         Ok(())
     }
 

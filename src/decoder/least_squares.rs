@@ -42,8 +42,7 @@ impl Stage for LeastSquares {
 
 impl<T: Real> SparseDecoder<T> for LeastSquares {
     fn decode(&self, system: &System<T>) -> Result<Vec<Column<T>>> {
-        self.check(&system.plan())?;
-        let atoms = &*system.phi().atoms();
+        let atoms = &*system.atoms_for(self)?;
         if let Some(columns) = solve_if_orthogonal(atoms, system, self.tolerance) {
             return columns;
         }

@@ -53,8 +53,7 @@ impl Stage for LpBasisPursuit {
 
 impl<T: Real> SparseDecoder<T> for LpBasisPursuit {
     fn decode(&self, system: &System<T>) -> Result<Vec<Column<T>>> {
-        self.check(&system.plan())?;
-        let atoms = &*system.phi().atoms();
+        let atoms = &*system.atoms_for(self)?;
         let program = Program::new(written_out(atoms))?;
         map_targets(
             atoms,

@@ -3,12 +3,11 @@
 use super::back_projection::sparse_shortcut;
 use super::evidence::Evidence;
 use super::support::Support;
-use super::target::{Answer, Target, Tolerance, decode_each, tolerance_method};
+use super::target::{Answer, Target, Tolerance, decode_each, greedy_options};
 use super::{Column, SparseDecoder, Stop, System};
-use crate::error::{Result, require_nonzero};
+use crate::error::Result;
 use crate::real::Real;
 use crate::sensing::{Aligned, Atoms, Search};
-use crate::stage::{Plan, Stage};
 
 /// Orthogonal matching pursuit: add the column most correlated with the residual, refit, repeat.
 ///
@@ -21,32 +20,13 @@ pub struct Omp {
     sparsity: Option<usize>,
 }
 
-impl Omp {
-    tolerance_method!();
-
-    /// Stops at this many non-zero entries. By default only the size of Phi limits them.
-    #[must_use]
-    pub fn max_sparsity(mut self, sparsity: usize) -> Self {
-        self.sparsity = Some(sparsity);
-        self
-    }
-}
-
-impl Stage for Omp {
-    fn check(&self, _: &Plan) -> Result<()> {
-        require_nonzero("the largest sparsity", self.sparsity.unwrap_or(1))?;
-        self.tolerance.check()
-    }
-}
+greedy_options!(Omp);
 
 impl<T: Real> SparseDecoder<T> for Omp {
     fn decode(&self, system: &System<T>) -> Result<Vec<Column<T>>> {
-        self.check(&system.plan())?;
-        let atoms = &*system.phi().atoms();
+        let atoms = &*system.atoms_for(self)?;
         let limit = self.sparsity.unwrap_or(usize::MAX);
-        if limit >= atoms.shape().1
-            && let Some(columns) = sparse_shortcut(atoms, system, self.tolerance)
-        {
+        if let Some(columns) = sparse_shortcut(atoms, system, self.tolerance, limit) {
             return columns;
         }
         decode_each(

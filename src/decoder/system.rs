@@ -7,8 +7,8 @@ use super::{Column, Stop};
 use crate::error::{Result, require, require_count, require_finite};
 use crate::linalg;
 use crate::real::Real;
-use crate::sensing::Sensing;
-use crate::stage::Plan;
+use crate::sensing::{Atoms, Sensing};
+use crate::stage::{Plan, Stage};
 
 /// The linear system Y ~ Phi X, with an estimate of the error in each column of Y.
 #[derive(Clone, Debug)]
@@ -87,6 +87,21 @@ impl<T: Real> System<T> {
             Ok(Column::from_dense(x, residual, stop))
         };
         x.columns().into_iter().enumerate().map(column).collect()
+    }
+
+    /// The columns of Phi, once `decoder` has accepted the system.
+    pub(super) fn atoms_for(&self, decoder: &impl Stage) -> Result<Box<dyn Atoms + '_>> {
+        decoder.check(&self.plan())?;
+        // A cast to a narrower precision can overflow.
+        require_finite("y", self.y.view())?;
+        let largest = self.phi.largest_entry();
+        require(
+            largest.is_finite(),
+            "the largest entry of phi",
+            largest,
+            "it must be finite",
+        )?;
+        Ok(self.phi.atoms())
     }
 
     /// The system's sizes, as a decoder's check expects them.

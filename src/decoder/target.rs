@@ -50,6 +50,30 @@ macro_rules! tolerance_method {
 }
 pub(super) use tolerance_method;
 
+/// Writes the options, and their check, of a decoder that grows a support.
+macro_rules! greedy_options {
+    ($decoder:ty) => {
+        impl $decoder {
+            $crate::decoder::target::tolerance_method!();
+
+            /// Stops at this many non-zero entries. By default only the size of Phi limits them.
+            #[must_use]
+            pub fn max_sparsity(mut self, sparsity: usize) -> Self {
+                self.sparsity = Some(sparsity);
+                self
+            }
+        }
+
+        impl $crate::stage::Stage for $decoder {
+            fn check(&self, _: &$crate::stage::Plan) -> $crate::error::Result<()> {
+                $crate::error::require_nonzero("the largest sparsity", self.sparsity.unwrap_or(1))?;
+                self.tolerance.check()
+            }
+        }
+    };
+}
+pub(super) use greedy_options;
+
 /// One column of y, scaled so that its largest entry is near 1. Lengths are in those units.
 pub(super) struct Target {
     pub(super) y: Aligned<f64>,

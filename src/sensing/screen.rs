@@ -154,7 +154,7 @@ impl<'a> Search<'a> {
         &self.found
     }
 
-    /// A bar, at or above `low`, that a few more than `count` levels exceed, if so many can.
+    /// A bar, no lower than `low`, that a few more than `count` levels exceed, if so many can.
     fn bar_for(&self, count: usize, mut low: i16) -> i16 {
         let (mut high, mut passing) = (self.screen.top, self.count_above(low));
         // Bisect only until scoring the surplus exactly is cheaper than another count.

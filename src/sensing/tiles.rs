@@ -47,6 +47,7 @@ impl Tiles {
     }
 
     /// The bytes in a column.
+    #[cfg(target_arch = "x86_64")]
     pub(super) fn depth(&self) -> usize {
         self.depth
     }

@@ -125,6 +125,20 @@ fn an_answer_outside_the_range_of_the_float_is_an_error() {
 }
 
 #[test]
+fn a_system_that_overflowed_in_a_cast_is_refused() {
+    for (phi, y) in [(1e300, 1.0), (1.0, 1e300)] {
+        let phi = Sensing::from_dense(array![[phi, 2.0]].view()).unwrap();
+        let system = System::new(phi, array![[y]]).unwrap().cast::<f32>();
+        for decoder in sparse_decoders(1) {
+            assert!(matches!(
+                decoder.decode(&system),
+                Err(Error::Invalid { .. })
+            ));
+        }
+    }
+}
+
+#[test]
 fn columns_of_very_different_lengths() {
     let (phi, x) = small();
     let lengths = Array1::logspace(10.0, -3.0, 3.0, 90);

@@ -1,6 +1,6 @@
 //! Measurements with errors, whose size is known well, badly or not at all.
 
-use ndarray::Axis;
+use ndarray::{Axis, s};
 use ridgefn::Real;
 use ridgefn::decoder::{
     BasisPursuit, Iht, JointPursuit, LpBasisPursuit, Omp, SparseDecoder, Stop, System,
@@ -103,4 +103,26 @@ fn joint_pursuit_keeps_its_advantage_in_noise() {
             "{share} x {belief}"
         );
     }
+}
+
+#[test]
+fn joint_pursuit_finds_more_directions_than_guide_it_at_once() {
+    // Twenty strong columns on one support hide ten weak ones on another.
+    let phi = Planted::new(90, 400, 1, 1, 7).phi;
+    let mut x = ndarray::Array2::zeros((400, 30));
+    x.slice_mut(s![..20, ..20])
+        .assign(&gaussian((20, 20), &mut rng(1)));
+    x.slice_mut(s![100..110, 20..])
+        .assign(&gaussian((10, 10), &mut rng(2)));
+    let planted = Planted {
+        y: phi.to_dense().dot(&x),
+        phi,
+        x,
+    };
+    let system = planted
+        .system()
+        .with_noise(ndarray::Array1::from_shape_fn(30, |j| {
+            if j < 20 { 1e-9 } else { 1e-3 }
+        }));
+    assert!(planted.error(&JointPursuit::default().decode(&system.unwrap()).unwrap()) < 1e-12);
 }
