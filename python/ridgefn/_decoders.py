@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arguments import Array, array, matrix, real, whole
-from ._evaluation import interruptibly
+from ._tasks import interruptibly
 
 # With fewer products of entries than this, decoding ends before anyone can press Ctrl-C.
 _BRIEF_WORK = 10**7

@@ -4,31 +4,20 @@
 """
 
 import contextlib
-import queue
-import threading
-from collections.abc import Callable, Iterable
-from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
-from typing import Any, Protocol, TypeVar
+from collections.abc import Iterable
+from concurrent.futures import BrokenExecutor, CancelledError, Executor
+from typing import Any
 
 from ._arguments import Array, array, vector
+from ._tasks import DaskClient, Finished, Function, tasks_of
 
-Function = Callable[[Array], Any]
 Catch = type[Exception] | Iterable[type[Exception]]
 Replies = list[tuple[int, float | str]]
-_Result = TypeVar("_Result")
 
 # The points that exist at one time take about 32 MB.
 _ENTRIES_AT_ONCE = 2**22
 # Enough tasks to fill a cluster, and few enough to cancel quickly. `min_batch` asks for more.
 _LEAST_TASKS, _MOST_TASKS = 64, 1000
-# On Windows, only a wait with a time limit lets Ctrl-C through.
-_WAIT_SECONDS = 0.1
-
-
-class DaskClient(Protocol):
-    """A `distributed.Client`."""
-
-    def get_executor(self, **options: Any) -> Any: ...
 
 
 class Direct:
@@ -75,9 +64,7 @@ class Dispatcher:
         min_batch: int,
     ) -> None:
         self._direct, self._vectorized = direct, vectorized
-        self._executor = _executor_of(executor)
-        self._under_way: dict[Future[Any], list[int]] = {}
-        self._finished: queue.SimpleQueue[Future[Any]] = queue.SimpleQueue()
+        self._tasks = tasks_of(direct.f, executor)
         points = max(1, min_batch, _ENTRIES_AT_ONCE // inputs)
         if executor is None:
             self.block_size, self.window = points, 1
@@ -86,88 +73,32 @@ class Dispatcher:
             self.window = max(_LEAST_TASKS, min_batch, min(points, _MOST_TASKS))
 
     def submit(self, indices: list[int], points: Array) -> None:
-        future = self._executor.submit(self._direct.f, points if self._vectorized else points[0])
-        self._under_way[future] = indices
-        future.add_done_callback(self._finished.put)
+        self._tasks.submit(indices, points if self._vectorized else points[0])
 
     def collect(self) -> Replies:
         """Waits for one block."""
-        while True:
-            with contextlib.suppress(queue.Empty):
-                future = self._finished.get(timeout=_WAIT_SECONDS)
-                break
-        replies = self._replies(future)
-        del self._under_way[future]
-        return replies
+        return self._replies(self._tasks.wait())
 
     def stop(self) -> Replies:
-        """Cancels what has not started, and replies for what has finished. It does not wait."""
+        """Ends a round. If it ends early, this replies for the blocks that had finished."""
         replies = []
-        for future in [future for future in self._under_way if not future.cancel()]:
-            # The exception that stopped the run is already on its way.
+        for finished in self._tasks.stop():
+            # Only the first exception of a run is raised.
             with contextlib.suppress(Exception):
-                if future.done() and isinstance(future.exception(), Exception | None):
-                    replies += self._replies(future)
-        self._under_way.clear()
+                replies += self._replies(finished)
         return replies
 
-    def _replies(self, future: Future[Any]) -> Replies:
-        indices = self._under_way[future]
-        if (exception := future.exception()) is not None:
-            reason = self._direct.failure_of(exception)
+    def _replies(self, finished: Finished) -> Replies:
+        indices, returned, raised = finished
+        if raised is not None:
+            reason = self._direct.failure_of(raised)
             return [(index, reason) for index in indices]
         if len(indices) == 1:
-            return [(indices[0], self._direct.value_of(future.result()))]
-        values = vector("what a vectorized f returns", future.result())
+            return [(indices[0], self._direct.value_of(returned))]
+        values = vector("what a vectorized f returns", returned)
         if len(values) != len(indices):
             raise ValueError(
                 f"f returned {len(values)} values for {len(indices)} points; "
                 "a vectorized f takes one point a row and returns one number for each"
             )
         return list(zip(indices, values.tolist(), strict=True))
-
-
-class _Inline(Executor):
-    """Runs each task at once, on the calling thread."""
-
-    def submit(self, fn: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Future[Any]:
-        future: Future[Any] = Future()
-        try:
-            future.set_result(fn(*args, **kwargs))
-        except Exception as exception:  # noqa: BLE001 (the future carries it)
-            future.set_exception(exception)
-        return future
-
-
-def _executor_of(executor: Executor | DaskClient | None) -> Executor:
-    if executor is None:
-        return _Inline()
-    if isinstance(executor, Executor):
-        return executor
-    if hasattr(executor, "get_executor"):
-        # Dask would merge calls at equal points, which a noisy f does not allow.
-        adapted: Executor = executor.get_executor(pure=False)
-        return adapted
-    raise TypeError(
-        f"executor is {executor!r}, but it must be a concurrent.futures.Executor or a Dask Client"
-    )
-
-
-def interruptibly(work: Callable[[], _Result]) -> _Result:
-    """Runs native `work` that never calls back, on another thread so that Ctrl-C gets through.
-
-    After Ctrl-C the work runs on to its end unseen, and does not hold up an exit.
-    """
-    ended: Future[_Result] = Future()
-
-    def run() -> None:
-        try:
-            ended.set_result(work())
-        except BaseException as exception:  # noqa: BLE001 (the future carries it)
-            ended.set_exception(exception)
-
-    thread = threading.Thread(target=run, name="ridgefn", daemon=True)
-    thread.start()
-    while thread.is_alive():
-        thread.join(_WAIT_SECONDS)
-    return ended.result()

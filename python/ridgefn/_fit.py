@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from . import _native
 from ._arguments import Array, whole
-from ._evaluation import interruptibly
 from ._model import Model
+from ._tasks import interruptibly
 
 
 class Failure(NamedTuple):

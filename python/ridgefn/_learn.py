@@ -11,9 +11,10 @@ from . import _native
 from ._arguments import optional_whole, real, whole
 from ._bounds import Bounds, LogScales, domain_of
 from ._decoders import Decoder, describe
-from ._evaluation import Catch, DaskClient, Direct, Dispatcher, Function
+from ._evaluation import Catch, Direct, Dispatcher
 from ._fit import Fit
 from ._progress import Observer, watching
+from ._tasks import DaskClient, Function
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack

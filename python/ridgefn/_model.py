@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arguments import Array, array, in_order, matrix
-from ._evaluation import Direct, Function
+from ._evaluation import Direct
+from ._tasks import Function
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

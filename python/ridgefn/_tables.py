@@ -7,8 +7,8 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arguments import Array, column_names, in_order, matrix, optional_whole, real, vector, whole
 from ._bounds import Bounds, LogScales, domain_of, name_list
-from ._evaluation import interruptibly
 from ._fit import Fit
+from ._tasks import interruptibly
 
 
 def from_gradients(

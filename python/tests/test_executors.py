@@ -5,11 +5,16 @@ import os
 import threading
 import time
 import traceback
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor, ThreadPoolExecutor
+from concurrent.futures import (
+    BrokenExecutor,
+    CancelledError,
+    ProcessPoolExecutor,
+    ThreadPoolExecutor,
+)
 
 import dask
 import pytest
-from distributed import Client, KilledWorker, LocalCluster
+from distributed import Client, Future, KilledWorker, LocalCluster
 from functions import BOUNDS, Counted, assert_same, records, ridge
 
 import ridgefn as rf
@@ -128,6 +133,18 @@ def test_a_dask_worker_killed_mid_run(fit, client, tmp_path):
     assert len(records(journal)) == fit.queries
     client.wait_for_workers(2, timeout=120)
     assert len(before - set(client.run(os.getpid).values())) == 1
+
+
+def test_a_cancelled_dask_task_is_not_a_failed_run(client):
+    def cancel_all(_):
+        client.cancel([Future(key, client) for key in list(client.futures)])
+
+    def slow(x):
+        time.sleep(0.2)
+        return x[0]
+
+    with pytest.raises(CancelledError):
+        rf.algorithm_1(slow, BOUNDS, 200, 1, executor=client, catch=Exception, progress=cancel_all)
 
 
 def test_a_point_that_kills_every_worker_can_be_a_failed_run(client):
