@@ -186,6 +186,9 @@ impl Check {
             (true, Verdict::Partial) => {
                 "Accept a larger tolerance, or try more rows or a higher rank."
             }
+            (false, Verdict::Partial) if self.leak < self.model_error => {
+                "The profile falls short, as it does at a kink or a jump. Accept a larger tolerance, or ask for the directions alone."
+            }
             (_, verdict) => verdict.advice(),
         }
     }

@@ -32,6 +32,19 @@ fn the_fixture_predicts_what_its_formula_says() {
     assert_eq!(fixture().to_json().unwrap(), FIXTURE.trim_end());
 }
 
+#[test]
+fn the_fixture_of_a_sum_predicts_what_its_formula_says() {
+    let text = include_str!("../../fixtures/sum.json");
+    let model = Model::<f64>::from_json(text).unwrap();
+    // Normalised, the point is (0.5, 0).
+    let t = (0.3_f64 / 0.25).asinh() / 4_f64.asinh();
+    let value = model.predict(array![[1.0, 0.0]].view()).unwrap()[0];
+    assert!((value - (5.0 + t + 0.5 * (2.0 * t * t - 1.0) + 3.0 * 0.4)).abs() < 1e-13);
+    assert_eq!(model.directions(), array![[0.6, 0.8]]);
+    assert_eq!(model.linear_part(), Some(array![0.8, -0.6]));
+    assert_eq!(model.to_json().unwrap(), text.trim_end());
+}
+
 fn round_trips<T: Real>(scale: f64) {
     let ridge = PlantedRidge::<T>::sparse(40, 2, 9, 1).unwrap();
     let f = |x: ridgefn::ndarray::ArrayView1<T>| ridge.value(x) * T::of(scale);
