@@ -47,7 +47,7 @@ impl Verdict {
                 "The check was not completed. Run again with the check on and a larger budget; a journal saves the calls made."
             }
             Self::Partial => {
-                "Use more directions, points or rank in a fixed design, or accept a larger tolerance."
+                "Use a larger budget, or a larger design or rank if they are fixed, or accept a larger tolerance."
             }
             Self::Noisy => {
                 "The noise of f is too large for the tolerance. Raise it, or make f more precise."
