@@ -70,6 +70,24 @@ impl Span {
         if self.run.log { value.exp() } else { value }
     }
 
+    /// [`Self::to_user`] in place, clamped. The scale is tested outside the loops, or the compiler
+    /// calls `exp` for linear inputs too.
+    #[inline(always)]
+    pub fn map_to_user<T: Real>(&self, values: &mut [T], lower: T, upper: T) {
+        let clamp =
+            |value| num_traits::clamp_max(num_traits::clamp_min(T::of(value), lower), upper);
+        if self.run.log {
+            for value in values {
+                *value = clamp(self.to_user(value.f64()));
+            }
+        } else {
+            let (centre, half) = (self.centre, self.half);
+            for value in values {
+                *value = clamp(centre + half * value.f64());
+            }
+        }
+    }
+
     /// A value that is not positive is far below a log scale's range, not NaN.
     #[inline]
     pub fn to_coordinate(&self, value: f64) -> f64 {

@@ -6,6 +6,8 @@ use super::{Domain, Span};
 use crate::error::{Error, Result, require, require_count, require_finite};
 use crate::linalg;
 use crate::real::Real;
+use crate::sensing::Kernel;
+use crate::sensing::kernel::vectorised;
 
 /// A step must cross this many representable values, or its own rounding is over a percent.
 const LEAST_VALUES_IN_A_STEP: f64 = 50.0;
@@ -26,6 +28,7 @@ impl Domain {
                 .remove_axis(Axis(0));
         }
         let values = point.as_slice_mut().expect("the layout is standard");
+        let kernel = Kernel::default();
         for span in self.spans.iter() {
             let values = &mut values[span.inputs()];
             if span.is_fixed() {
@@ -37,12 +40,7 @@ impl Domain {
             } else {
                 span.bounds::<T>()
             };
-            for value in values {
-                *value = num_traits::clamp_max(
-                    num_traits::clamp_min(T::of(span.to_user(value.f64())), lower),
-                    upper,
-                );
-            }
+            vectorised!(kernel, |_| span.map_to_user(values, lower, upper));
         }
         Ok(point)
     }
@@ -59,7 +57,17 @@ impl Domain {
             format!("at {radius} times the radius")
         } else {
             let inside = |value: &T| value.abs() <= T::one() + T::of(8.0) * T::epsilon();
-            if point.fold(true, |all, value| all & inside(value)) {
+            let all_inside = match point.as_slice() {
+                Some(values) => vectorised!(Kernel::default(), |_| {
+                    let mut outside = 0;
+                    for value in values {
+                        outside += usize::from(!inside(value));
+                    }
+                    outside == 0
+                }),
+                None => point.iter().all(inside),
+            };
+            if all_inside {
                 return Ok(());
             }
             let coordinate = point.iter().position(|value| !inside(value)).unwrap_or(0);

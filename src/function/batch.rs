@@ -68,6 +68,8 @@ struct State<'a> {
 /// Points that can be evaluated in any order, or all at once. Each is made when it is asked for.
 pub struct Batch<'a, T> {
     count: usize,
+    /// Whether anyone will read the points' digests.
+    keyed: bool,
     domain: &'a Domain,
     make: &'a (dyn Fn(usize) -> Array1<T> + Sync),
     state: Mutex<State<'a>>,
@@ -76,6 +78,7 @@ pub struct Batch<'a, T> {
 impl<'a, T: Real> Batch<'a, T> {
     pub(super) fn new(
         count: usize,
+        keyed: bool,
         make: &'a (dyn Fn(usize) -> Array1<T> + Sync),
         domain: &'a Domain,
         ledger: &'a mut Ledger,
@@ -83,6 +86,7 @@ impl<'a, T: Real> Batch<'a, T> {
         let slots = vec![Slot::default(); count];
         Self {
             count,
+            keyed,
             domain,
             make,
             state: Mutex::new(State {
@@ -117,7 +121,7 @@ impl<'a, T: Real> Batch<'a, T> {
         }
         let point = self.domain.to_user((self.make)(index));
         let point = point.map_err(|error| self.fail(error)).ok()?;
-        let key = key_of(point.view());
+        let key = if self.keyed { key_of(point.view()) } else { 0 };
         let mut state = self.state();
         if state.slots[index].key.is_some() {
             return None;

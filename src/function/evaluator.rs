@@ -88,6 +88,25 @@ impl<'f, T: Real> Evaluator<'f, T> {
         count: usize,
         point: impl Fn(usize) -> Array1<T> + Sync,
     ) -> Result<Vec<Option<T>>> {
+        self.evaluate(count, point, true)
+    }
+
+    /// As [`values`](Self::values), for points that will not be asked for again. Without a journal
+    /// they need no digest, which costs as much as making the point.
+    pub(crate) fn values_once(
+        &mut self,
+        count: usize,
+        point: impl Fn(usize) -> Array1<T> + Sync,
+    ) -> Result<Vec<Option<T>>> {
+        self.evaluate(count, point, false)
+    }
+
+    fn evaluate(
+        &mut self,
+        count: usize,
+        point: impl Fn(usize) -> Array1<T> + Sync,
+        remember: bool,
+    ) -> Result<Vec<Option<T>>> {
         let mut values = vec![None; count];
         let affordable = count.min(self.remaining());
         if affordable == 0 {
@@ -95,13 +114,22 @@ impl<'f, T: Real> Evaluator<'f, T> {
         }
         let spent = self.queries().total();
         self.ledger.progress.queries.batches += 1;
-        let batch = Batch::new(affordable, &point, &self.context.domain, &mut self.ledger);
+        let keyed = remember || self.ledger.journal.is_some();
+        let batch = Batch::new(
+            affordable,
+            keyed,
+            &point,
+            &self.context.domain,
+            &mut self.ledger,
+        );
         self.function.evaluate(&batch);
         for (index, slot) in batch.finish()?.into_iter().enumerate() {
             match (slot.key, slot.entry) {
                 (Some(key), Some(Entry::Value(value))) => {
                     values[index] = Some(T::of(value));
-                    self.known.insert(key, T::of(value));
+                    if remember {
+                        self.known.insert(key, T::of(value));
+                    }
                 }
                 (_, Some(Entry::Failed(reason))) => {
                     let point = (self.failures.len() < FAILURES_WITH_POINTS)

@@ -108,7 +108,7 @@ impl Stencil {
             .filter(|&(column, row)| columns[column].slopes[row].is_none())
             .collect();
         let (step, sides) = (T::of(step), if self.central { 2 } else { 1 });
-        let values = f.values(sides * missing.len(), |index| {
+        let values = f.values_once(sides * missing.len(), |index| {
             let (column, row) = missing[index / sides];
             let mut probe = columns[column].point.to_vec();
             phi.add_row_to(
