@@ -159,6 +159,11 @@ fn cases() -> Vec<Case> {
                 tolerance: TIGHT,
                 ..ball(5, 10)
             },
+            Case {
+                output: Output::Noisy,
+                tolerance: ABOVE_NOISE,
+                ..ball(5, 10)
+            },
         ];
         cases.extend(sizes.map(|case| Case {
             is_box,

@@ -111,10 +111,7 @@ impl<T: Real> fmt::Display for Fit<T> {
             )?;
         }
         let stops = self.derivatives.stops();
-        let short: Vec<&Stop> = stops
-            .iter()
-            .filter(|&&stop| stop != Stop::Converged)
-            .collect();
+        let short: Vec<&Stop> = stops.iter().filter(|&&stop| !stop.is_success()).collect();
         if let (Some(stop), false) = (short.first(), self.verdict() == Verdict::Good) {
             line(
                 "decoder",

@@ -58,6 +58,27 @@ fn a_tight_tolerance_reaches_rounding_far_above_the_rank() {
 }
 
 #[test]
+fn steep_ridges_gain_no_twins_from_errors_in_their_gradients() {
+    for (seed, noise, tolerance) in [(100_005, 0.0, 1e-20), (100_007, 1e-7, 1e-8)] {
+        let unit = PlantedSum::<f64>::random(10, 5, seed).unwrap();
+        let norms = ndarray::Array1::linspace(1.0, 10.0, 5).insert_axis(Axis(1));
+        let problem = PlantedSum::<f64>::new((&unit.directions() * &norms).view(), seed).unwrap();
+        let mut rng = stream(seed, "noise", 0);
+        let f = |x: ArrayView1<f64>| problem.value(x) + noise * rng.random_range(-1.0..1.0);
+        let fit = Pipeline::learn_sum()
+            .tolerance(tolerance)
+            .seed(seed)
+            .fit(f, problem.domain());
+        assert_recovers(
+            &problem,
+            &fit.unwrap(),
+            1e-10 + 100.0 * noise,
+            1e-10 + 100.0 * noise,
+        );
+    }
+}
+
+#[test]
 fn noise_failed_runs_and_single_precision_add_no_ridges() {
     let (problem, mut rng) = (
         PlantedSum::<f64>::random(10, 5, 2).unwrap(),

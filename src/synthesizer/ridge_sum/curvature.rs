@@ -26,6 +26,11 @@ const HESSIANS_WITHOUT_NOISE: usize = 4;
 const STEP_FACTOR: f64 = 3.0;
 const LONGEST_STEP: f64 = 0.1;
 
+/// A step above this may be too long for a steep profile, whose Hessians then look like no sum's.
+/// They are taken again with a step shorter by this factor.
+const SAFE_STEP: f64 = 0.01;
+const SHORTER_STEP: f64 = 0.3;
+
 const RETRIES: u8 = 3;
 
 /// The Hessians of a sum are not this far from the span of its ridges' squares, unless by noise.
@@ -35,6 +40,7 @@ pub(super) struct Curvature<'s, T: Real> {
     span: &'s Subspace<T>,
     systems: Vec<System<T>>,
     points_drawn: usize,
+    step: f64,
 }
 
 fn hessian_count<T: Real>(f: &Evaluator<T>) -> usize {
@@ -46,11 +52,12 @@ fn hessian_count<T: Real>(f: &Evaluator<T>) -> usize {
 }
 
 impl<'s, T: Real> Curvature<'s, T> {
-    pub fn new(span: &'s Subspace<T>) -> Self {
+    pub fn new(span: &'s Subspace<T>, f: &Evaluator<T>) -> Self {
         Self {
             span,
             systems: Vec::new(),
             points_drawn: 0,
+            step: step(f),
         }
     }
 
@@ -80,7 +87,12 @@ impl<'s, T: Real> Curvature<'s, T> {
             .to_dense()
             .mapv(T::f64);
         if self.has_no_common_axes(&ridges, hessians.noise_floor().f64())? {
-            return Ok(None);
+            let shorter = SHORTER_STEP * self.step;
+            if self.step <= SAFE_STEP || shorter < f.context().domain.shortest_step::<T>() {
+                return Ok(None);
+            }
+            (self.step, self.systems) = (shorter, Vec::new());
+            return self.find_ridges(chosen, estimator, f);
         }
         let rows = completed(ridges)?;
         Ok(Some(linalg::product(
@@ -91,7 +103,7 @@ impl<'s, T: Real> Curvature<'s, T> {
 
     fn measure(&mut self, chosen: &[Array1<T>], f: &mut Evaluator<T>) -> Result<()> {
         let (cx, basis) = (f.context().clone(), self.span.basis());
-        let step = step(f);
+        let step = self.step;
         let reach = 2.0
             * step
             * cx.domain

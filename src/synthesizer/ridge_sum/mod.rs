@@ -32,8 +32,9 @@ const ATTEMPTS: usize = 3;
 /// exactly is believed only within this share of the tolerance.
 const SHARE_OF_TOLERANCE: f64 = 0.01;
 
-/// The span's tolerance is the cube of the user's, down to this: as far as forward differences go.
-const FORWARD_TOLERANCE: f64 = 1e-9;
+/// The span's tolerance is the cube of the user's, down to this. Forward differences reach it, and
+/// the ridges are corrected across the span later.
+const LEAST_SPAN_TOLERANCE: f64 = 1e-9;
 
 /// Splits a span into ridges, and fits f^(x) = c + sum of g^_j(a^_j . x) on the whole domain.
 ///
@@ -94,7 +95,7 @@ impl<T: Real> RidgeSynthesizer<T> for RidgeSum<T> {
             Self::MAX_RIDGES as u128,
             "use `learn`, which finds their span",
         )?;
-        let (mut curvature, mut worst_points) = (Curvature::new(span), Vec::new());
+        let (mut curvature, mut worst_points) = (Curvature::new(span, f), Vec::new());
         let mut best: Option<Refinement<T>> = None;
         for _ in 0..if span.rank() > 0 { ATTEMPTS } else { 0 } {
             if f.remaining() < cost(span.rank(), f) {
@@ -134,7 +135,7 @@ impl<T: Real> RidgeSynthesizer<T> for RidgeSum<T> {
 
     /// A true ridge can carry a millionth of the gradient energy, if its profile is nearly linear.
     fn span_tolerance(&self, tolerance: f64) -> f64 {
-        tolerance.powi(3).max(FORWARD_TOLERANCE).min(tolerance)
+        tolerance.powi(3).max(LEAST_SPAN_TOLERANCE)
     }
 
     fn doubt(&self, model: &Model<T>, f: &Evaluator<T>) -> Option<Verdict> {

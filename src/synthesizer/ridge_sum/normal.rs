@@ -34,6 +34,7 @@ const CAUTION: f64 = 0.6;
 /// Values of f after moves from a few base points.
 pub(super) struct NormalProbes {
     bases: Array2<f64>,
+    base_values: Vec<Option<f64>>,
     /// The span that the moves are orthogonal to.
     frame: Array2<f64>,
     length: f64,
@@ -55,7 +56,9 @@ impl NormalProbes {
         let frame = orthonormal_rows(sum.draft.ridges.view())?;
         let (rank, inputs) = frame.dim();
         let count = rank * if is_noisy(f) { 2 } else { 1 };
-        if inputs == rank || f.remaining() < count * (inputs + TRIAL_MOVES) + 3 * cx.check_points {
+        if inputs == rank
+            || f.remaining() < count * (inputs + TRIAL_MOVES + 1) + 3 * cx.check_points
+        {
             return Ok(None);
         }
         let (shrinkage, length) = if cx.domain.is_ball() {
@@ -68,18 +71,30 @@ impl NormalProbes {
             let point = point_in_span(span, &cx, "normal base", index);
             row.assign(&(span.basis().gather(point.view()).mapv(T::f64) * shrinkage));
         }
+        if cx.domain.is_ball() {
+            // The span may be wider than the frame, and a move must be at right angles to its base.
+            candidates = linalg::product(
+                linalg::product(candidates.view(), frame.t()).view(),
+                frame.view(),
+            );
+        }
         let bases = candidates.select(Axis(0), &most_distinct(slopes(sum, &candidates), count));
         let rng = &mut cx.rng("normal move", 0);
         let signs = (0..inputs)
             .map(|_| if rng.random() { 1.0 } else { -1.0 })
             .collect();
         let mut probes = Self {
+            base_values: Vec::new(),
             bases,
             frame,
             length,
             signs,
             values: Vec::new(),
         };
+
+        probes.base_values = probes
+            .values_after(1, |_| Array1::zeros(inputs), span, f)?
+            .concat();
 
         let unit = |vector: Array1<f64>| &vector / linalg::norm(vector.view());
         let trials: Vec<_> = (0..TRIAL_MOVES)
@@ -156,13 +171,12 @@ impl NormalProbes {
         values: &[Option<f64>],
         solver: Option<&LeastSquares<f64>>,
     ) -> Result<Array1<f64>> {
-        let rows: Vec<usize> = (0..values.len())
-            .filter(|&row| values[row].is_some())
-            .collect();
+        // Changes and not values, so that the errors of the profiles cancel.
+        let change = |row: usize| Some((row, values[row]? - self.base_values[row]?));
+        let (rows, measured): (Vec<usize>, Vec<f64>) = (0..values.len()).filter_map(change).unzip();
         let bases = self.bases.select(Axis(0), &rows);
-        let measured: Array1<f64> = values.iter().flatten().copied().collect();
-        let unexplained =
-            (measured - sum.predict(&(&bases + &direction * self.length))) / self.length;
+        let predicted = sum.predict(&(&bases + &direction * self.length)) - sum.predict(&bases);
+        let unexplained = (Array1::from(measured) - predicted) / self.length;
         Ok(match solver.filter(|_| rows.len() == values.len()) {
             Some(solver) => solver.solve_one(unexplained.view()),
             None => LeastSquares::new(slopes(sum, &bases).view())?.solve_one(unexplained.view()),

@@ -4,9 +4,9 @@ use ndarray::{Array1, Array2};
 
 use super::focus::{FOCUS_COST, find_foci};
 use super::normal::NormalProbes;
-use super::simplify::{into_model, simplified};
+use super::simplify::{into_model, simplified, without_spurious};
 use super::sum::{Data, Draft, Shape, Sum};
-use super::{is_noisy, point_in_span};
+use super::{LEAST_SPAN_TOLERANCE, is_noisy, point_in_span};
 use crate::context::Context;
 use crate::data::{Subspace, orthonormal_rows};
 use crate::error::Result;
@@ -126,12 +126,17 @@ impl<'s, T: Real> Refinement<'s, T> {
             span,
             sum: draft.fit(&data, &cx.domain)?,
             spread: standard_deviation(&data.values),
-            noise: f
-                .noise_at(largest)
-                .max(ROUNDINGS_IN_A_FIT * f64::EPSILON * largest),
+            // What little noise a steep f seems to have is only its curvature.
+            noise: if is_noisy(f) {
+                f.noise_at(largest)
+            } else {
+                0.0
+            }
+            .max(ROUNDINGS_IN_A_FIT * f64::EPSILON * largest),
             data,
         };
         refinement.converge(f)?;
+        refinement.cover_ranges(f)?;
         if refinement.is_settled() {
             refinement.polish(f)?;
         }
@@ -198,6 +203,18 @@ impl<'s, T: Real> Refinement<'s, T> {
         }
     }
 
+    /// A ridge that has turned far since its path was sampled needs a new path.
+    fn cover_ranges(&mut self, f: &mut Evaluator<T>) -> Result<()> {
+        let domain = f.context().domain.clone();
+        let bare = self.sum.uncovered(&self.data, &domain);
+        if bare.is_empty() || !self.is_settled() {
+            return Ok(());
+        }
+        visit_paths(&self.sum.draft, &bare, self.span, &mut self.data, f)?;
+        self.sum = self.sum.draft.clone().fit(&self.data, &domain)?;
+        self.converge(f)
+    }
+
     /// Lengthens the series that are too short, and buys values for them. Returns whether any was.
     fn raise_degrees(&mut self, floor: f64, f: &mut Evaluator<T>) -> Result<bool> {
         let mut draft = self.sum.draft.clone();
@@ -233,7 +250,13 @@ impl<'s, T: Real> Refinement<'s, T> {
     /// Removes terms that the data do not need, and corrects the ridges across the span.
     fn polish(&mut self, f: &mut Evaluator<T>) -> Result<()> {
         let cx = f.context().clone();
-        let error = DIRECTION_GOAL * cx.tolerance.sqrt();
+        let (error, floor) = (
+            DIRECTION_GOAL * cx.tolerance.sqrt(),
+            self.goal(&cx).max(self.noise),
+        );
+        // A term that is finer than the span was found to cannot be told from the span's errors.
+        let finest = LEAST_SPAN_TOLERANCE.sqrt() * self.spread;
+        self.sum = without_spurious(self.sum.clone(), &self.data, finest.max(floor), &cx.domain)?;
         if let Some(probes) = NormalProbes::measure_if_needed(&self.sum, self.span, error, f)? {
             for _ in 0..CORRECTIONS {
                 let ridges = probes.corrected_ridges(&self.sum)?;
@@ -245,8 +268,9 @@ impl<'s, T: Real> Refinement<'s, T> {
                 self.sum = draft.fit(&self.data, &cx.domain)?;
                 self.converge(f)?;
             }
+            self.cover_ranges(f)?;
         }
-        let floor = self.goal(&cx).max(self.noise);
+
         self.sum = simplified(self.sum.clone(), &self.data, floor, &cx.domain)?;
         Ok(())
     }

@@ -10,7 +10,7 @@ use crate::error::Result;
 use crate::linalg::{self, LeastSquares};
 use crate::model::{Model, Profile, chebyshev};
 use crate::real::Real;
-use crate::statistics::standard_deviation;
+use crate::statistics::{position_of_largest, standard_deviation};
 use crate::synthesizer::ranking::ranked_by_slope;
 
 /// A profile within this many misfits of a line or a parabola is tried as one.
@@ -21,6 +21,48 @@ const ALLOWED_WORSENING: f64 = 1.5;
 
 /// The intervals of the grid on which a profile is compared with a line and a parabola.
 const GRID: usize = 64;
+
+/// A ridge is tried for removal if its size, times its distance from the span of the others, is below
+/// this share of the largest size.
+const LEAST_DISTINCT: f64 = 1e-3;
+
+/// `sum` without ridges that fit nothing, or only repeat another. Errors in the gradients add a
+/// direction to the span, and each direction starts a ridge. A misfit below `floor` is as good as none.
+pub(super) fn without_spurious(
+    mut sum: Sum,
+    data: &Data,
+    floor: f64,
+    domain: &Domain,
+) -> Result<Sum> {
+    let allowed = ALLOWED_WORSENING * sum.misfit.max(floor);
+    while let count @ 2.. = sum.draft.shapes.len() {
+        let (sizes, all_but) = (sizes(&sum, data), |ridge| {
+            (0..count)
+                .filter(|&other| other != ridge)
+                .collect::<Vec<_>>()
+        });
+        let mut distinctness = Vec::new();
+        for (ridge, row) in sum.draft.ridges.axis_chunks_iter(Axis(0), 1).enumerate() {
+            let others = LeastSquares::new(sum.draft.select(&all_but(ridge)).ridges.t())?;
+            distinctness.push(sizes[ridge] * linalg::norm(others.residual(row.t()).view()));
+        }
+        let weakest = position_of_largest(distinctness.iter().map(|value| -value)).unwrap_or(0);
+        if distinctness[weakest] > LEAST_DISTINCT * linalg::largest_magnitude(sizes.view()) {
+            break;
+        }
+        match sum.draft.select(&all_but(weakest)).refine(data, domain)? {
+            simpler if simpler.misfit <= allowed => sum = simpler,
+            _ => break,
+        }
+    }
+    Ok(sum)
+}
+
+/// The standard deviation of each term over the data.
+fn sizes(sum: &Sum, data: &Data) -> Array1<f64> {
+    let terms = sum.profile.terms(sum.coordinates(&data.points).view());
+    terms.map_axis(Axis(0), |term| standard_deviation(&term.to_vec()))
+}
 
 /// `sum` with linear and quadratic profiles at those degrees, and with one linear term at most. A
 /// misfit below `floor` is as good as none.
@@ -119,8 +161,7 @@ pub(super) fn into_model<T: Real>(
     // One quadratic term alone still has a direction of its own.
     let (linear, quadratic) = (count_of(1), if count_of(2) > 1 { count_of(2) } else { 0 });
     let kind = |ridge: usize| (degrees[ridge] == 1, degrees[ridge] == 2 && quadratic > 0);
-    let terms = sum.profile.terms(sum.coordinates(&data.points).view());
-    let sizes = terms.map_axis(Axis(0), |term| standard_deviation(&term.to_vec()));
+    let sizes = sizes(&sum, data);
     let mut order: Vec<usize> = (0..degrees.len()).collect();
     order.sort_by(|&a, &b| kind(a).cmp(&kind(b)).then(sizes[b].total_cmp(&sizes[a])));
 

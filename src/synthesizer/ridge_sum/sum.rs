@@ -18,6 +18,9 @@ const GAUSS_NEWTON_STEPS: usize = 8;
 /// The last coefficients of a series show its error; several, since a symmetric profile has zeros.
 const TAIL: usize = 3;
 
+/// The widest gap between samples, in the phase of the highest term: under a whole wave.
+const WIDEST_GAP: f64 = 1.5 * PI;
+
 /// Values of f, with points over the inputs of the span.
 #[derive(Clone, Debug)]
 pub(super) struct Data {
@@ -156,6 +159,28 @@ impl Sum {
 
     pub fn residuals(&self, data: &Data) -> Array1<f64> {
         &ArrayView1::from(&data.values) - self.predict(&data.points)
+    }
+
+    /// The ridges whose range the data leave so bare somewhere that their series is free to swing.
+    pub fn uncovered(&self, data: &Data, domain: &Domain) -> Vec<usize> {
+        let (y, series) = (self.coordinates(&data.points), self.draft.series(domain));
+        let is_uncovered = |&ridge: &usize| {
+            let (scale, degree) = series.0[ridge];
+            let mut angles: Vec<f64> = y
+                .column(ridge)
+                .iter()
+                .map(|&y| scale.to_unit(y).acos())
+                .collect();
+            angles.sort_by(f64::total_cmp);
+            // A series is even in the angle, so each end has a mirror image.
+            let (first, last) = (angles[0], angles[angles.len() - 1]);
+            let gaps = angles
+                .windows(2)
+                .map(|pair| pair[1] - pair[0])
+                .chain([2.0 * first, 2.0 * (PI - last)]);
+            gaps.fold(0.0, f64::max) * degree as f64 > WIDEST_GAP
+        };
+        (0..series.0.len()).filter(is_uncovered).collect()
     }
 
     /// For each ridge, about how much its series leaves out.
