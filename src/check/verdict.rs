@@ -30,7 +30,7 @@ pub enum Verdict {
     NoRidge,
     /// f has few directions, but is not a sum of smooth ridges along them.
     NotASum,
-    /// f had the same value, up to noise, wherever it was called.
+    /// f had the same value, up to rounding, wherever it was called.
     NoVariation,
     /// Too many runs of f failed.
     Failed,
@@ -62,7 +62,7 @@ impl Verdict {
                 "No sum of smooth ridges fits f, so the directions are only a basis of its span. `learn` fits a general profile."
             }
             Self::NoVariation => {
-                "f was constant, up to noise, wherever it was called. Check that it uses its inputs, or narrow the domain to where it varies."
+                "f was constant, up to rounding, wherever it was called. Check that it uses its inputs, or narrow the domain to where it varies."
             }
             Self::Failed => {
                 "Too many runs failed. See the listed failures, and narrow the domain to where f works."
@@ -205,6 +205,8 @@ impl Check {
 fn judge<T: Real>(finding: Finding, rank: usize, f: &Evaluator<T>) -> Verdict {
     let wanted = f.context().check_points;
     let cut_short = !finding.complete && f.remaining() < 2;
+    let values_differ = f.calibration().is_some_and(|known| known.point.is_some());
+    let is_noise_to_blame = |share: f64| share >= BLAME_OF_NOISE * f.context().tolerance;
     match finding {
         _ if wanted == 0 || cut_short => Verdict::Unconfirmed,
         Finding {
@@ -212,14 +214,22 @@ fn judge<T: Real>(finding: Finding, rank: usize, f: &Evaluator<T>) -> Verdict {
             points,
             ..
         } if points < wanted => Verdict::Failed,
-        Finding { varies: false, .. } if rank == 0 => Verdict::NoVariation,
+        // Values that differ by more than rounding may hide a slope under their noise.
+        Finding {
+            varies: false,
+            noise_share,
+            ..
+        } if rank == 0 => match values_differ && is_noise_to_blame(noise_share) {
+            true => Verdict::Noisy,
+            false => Verdict::NoVariation,
+        },
         Finding {
             varies: true,
             passes: false,
             noise_share,
             ..
         } => {
-            if noise_share >= BLAME_OF_NOISE * f.context().tolerance {
+            if is_noise_to_blame(noise_share) {
                 Verdict::Noisy
             } else {
                 Verdict::Partial

@@ -59,9 +59,11 @@ fn each_cause_has_its_verdict_on_a_box() {
 
 #[test]
 fn each_cause_has_its_verdict_on_a_ball() {
-    // f varies less here: under noise of 0.1 it cannot be told from a constant.
-    each_cause_has_its_verdict::<f64>(Case::on_ball, 0.03);
-    each_cause_has_its_verdict::<f32>(Case::on_ball, 0.03);
+    // f varies less here, and the larger noise drowns it.
+    for noise in [0.03, 0.1] {
+        each_cause_has_its_verdict::<f64>(Case::on_ball, noise);
+        each_cause_has_its_verdict::<f32>(Case::on_ball, noise);
+    }
 }
 
 #[test]
