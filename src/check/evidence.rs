@@ -65,8 +65,11 @@ impl Evidence {
         self.errors.iter().map(move |&error| {
             if error == 0.0 {
                 0.0
-            } else {
+            } else if spread.is_finite() {
                 (error / spread).powi(2)
+            } else {
+                // Values near the largest number overflow the spread, which must not excuse every error.
+                f64::INFINITY
             }
         })
     }

@@ -3,6 +3,7 @@
 mod cohen;
 mod conformance;
 mod decoders;
+mod extremes;
 mod learn;
 mod learn_sum;
 mod models;
