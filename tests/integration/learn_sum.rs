@@ -228,9 +228,70 @@ fn the_simplest_functions_are_reported_as_they_are() {
 }
 
 #[test]
+fn imprecise_lines_and_parabolas_in_a_box_get_no_directions() {
+    for seed in 0..6 {
+        let problem = PlantedSum::<f64>::random(12, 4, seed).unwrap();
+        let mut rng = stream(seed, "noise", 0);
+        let f = |x: ArrayView1<f64>| {
+            let y = problem.directions().dot(&x);
+            let value = (1.5 * y[0] + 0.3).tanh() + y[1] * y[1] - 0.5 * y[2] * y[2] + y[3];
+            match seed % 2 {
+                0 => f64::from(value as f32),
+                _ => value + 1e-4 * rng.random_range(-1.0..1.0),
+            }
+        };
+        let fit = Pipeline::learn_sum().fit(f, &Domain::cube(12).unwrap());
+        let fit = fit.unwrap();
+        assert_eq!(
+            (fit.verdict(), fit.rank(), fit.directions().nrows()),
+            (Verdict::Good, 4, 1),
+            "seed {seed}\n{fit}"
+        );
+    }
+}
+
+#[test]
+fn a_ridge_that_dwarfs_the_others_is_not_spoiled_by_them() {
+    for seed in 0..3 {
+        let problem = PlantedSum::<f64>::random(12, 3, seed).unwrap();
+        let f = |x: ArrayView1<f64>| {
+            let y = problem.directions().dot(&x);
+            (6.0 * y[0]).exp() + (1.5 * y[1] + 0.3).tanh() + (2.0 * y[2] + 0.5).sin()
+        };
+        let fit = Pipeline::learn_sum().fit(f, &Domain::cube(12).unwrap());
+        let fit = fit.unwrap();
+        assert_eq!(fit.verdict(), Verdict::Good, "seed {seed}\n{fit}");
+        let overlap = fit.directions().row(0).dot(&problem.directions().row(0));
+        assert!(overlap.abs() > 1.0 - 1e-6);
+    }
+}
+
+#[test]
+fn a_sum_is_found_and_stays_tame_where_half_of_the_domain_fails() {
+    let cube = Domain::cube(12).unwrap();
+    for seed in 0..4 {
+        let problem = PlantedSum::<f64>::random(12, 3, seed).unwrap();
+        let sum = |x: ArrayView1<f64>| (problem.directions().dot(&x) * 1.5 + 0.3).tanh().sum();
+        let f = |x: ArrayView1<f64>| if x[0] > 0.0 { f64::NAN } else { sum(x) };
+        let fit = Pipeline::learn_sum().fit(f, &cube).unwrap();
+        assert_eq!(fit.verdict(), Verdict::Good, "seed {seed}\n{fit}");
+        assert!(problem.direction_error(fit.directions().view()).unwrap() < 1e-3);
+        let summits = problem.directions().mapv(f64::signum);
+        for corners in [-&summits, summits] {
+            let errors =
+                fit.model.predict(corners.view()).unwrap() - corners.map_axis(Axis(1), sum);
+            assert!(errors.iter().all(|error| error.abs() < 0.5), "{errors}");
+        }
+    }
+}
+
+#[test]
 fn a_function_that_is_no_sum_gets_that_verdict_and_its_span() {
     let problem = PlantedRidge::<f64>::sparse(40, 3, 8, 4).unwrap();
-    let profiles: [fn(&[f64]) -> f64; 2] = [
+    let profiles: [fn(&[f64]) -> f64; 4] = [
+        // These two are limits of sums, whose ridges merge and grow without bound.
+        |y| y[0] * (0.3 * y[1]).exp() + y[2].sin(),
+        |y| y[0] * y[0] * y[1] + y[2].exp(),
         |y| y[0] * y[1] * y[2] + y[0].exp(),
         |y| y[0].hypot(y[1] + 2.0) / (2.0 + y[2].sin()),
     ];

@@ -104,7 +104,7 @@ impl<T: Real> RidgeSynthesizer<T> for RidgeSum<T> {
             let Some(ridges) = curvature.find_ridges(&worst_points, &*self.estimator, f)? else {
                 break;
             };
-            let Some(refinement) = Refinement::run(span, ridges, f)? else {
+            let Some(refinement) = Refinement::run(span, ridges, paid, f)? else {
                 continue;
             };
             worst_points = refinement.worst_points();
@@ -128,8 +128,8 @@ impl<T: Real> RidgeSynthesizer<T> for RidgeSum<T> {
                         }
         };
         match best.filter(is_believed) {
-            Some(refinement) => refinement.into_model(cx),
-            None => Restriction.synthesize(span, paid, f, cx),
+            Some(refinement) if !refinement.terms_cancel()? => refinement.into_model(cx),
+            _ => Restriction.synthesize(span, paid, f, cx),
         }
     }
 

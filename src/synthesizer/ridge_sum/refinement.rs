@@ -1,5 +1,7 @@
 //! From rough ridges to a model: buying values, and raising degrees until the profiles are resolved.
 
+use std::mem;
+
 use ndarray::{Array1, Array2};
 
 use super::focus::{FOCUS_COST, find_foci};
@@ -7,8 +9,9 @@ use super::normal::NormalProbes;
 use super::simplify::{into_model, simplified, without_spurious};
 use super::sum::{Data, Draft, Shape, Sum};
 use super::{LEAST_SPAN_TOLERANCE, is_noisy, point_in_span};
+use crate::check::test_point;
 use crate::context::Context;
-use crate::data::{Subspace, orthonormal_rows};
+use crate::data::{Samples, Subspace, orthonormal_rows};
 use crate::error::Result;
 use crate::function::Evaluator;
 use crate::model::Model;
@@ -51,6 +54,19 @@ const ROUNDINGS_IN_A_FIT: f64 = 8.0;
 /// Each correction across the span squares its error, until the profiles' own errors limit it.
 const CORRECTIONS: usize = 2;
 
+/// Terms that bend this many times as much as f varies are a difference quotient in disguise: two
+/// nearly equal ridges can imitate x g'(y), which is no sum.
+const CANCELLATION: f64 = 30.0;
+
+/// Paths reach the corners of a box, where f may be far larger than anywhere likely. Their spread
+/// counts up to this many times that of scattered points.
+const PATHS_OVER_SCATTERED: f64 = 10.0;
+
+/// A failed run is tried again with the same A x, so that no stretch of a profile goes unseen. What
+/// still fails gives way to random points. These are the rounds of each.
+const RETRIES: usize = 3;
+const REPLACEMENTS: usize = 2;
+
 fn nodes(degree: usize) -> usize {
     degree + degree / 4
 }
@@ -67,9 +83,10 @@ pub(super) fn first_cost<T: Real>(rank: usize, f: &Evaluator<T>) -> usize {
 pub(super) struct Refinement<'s, T: Real> {
     span: &'s Subspace<T>,
     data: Data,
-
     sum: Sum,
     spread: f64,
+    /// The variation of f that the goals are shares of.
+    scale: f64,
     noise: f64,
 }
 
@@ -78,6 +95,7 @@ impl<'s, T: Real> Refinement<'s, T> {
     pub fn run(
         span: &'s Subspace<T>,
         ridges: Array2<f64>,
+        unseen: &Samples<T>,
         f: &mut Evaluator<T>,
     ) -> Result<Option<Self>> {
         let cx = f.context().clone();
@@ -85,6 +103,7 @@ impl<'s, T: Real> Refinement<'s, T> {
         let mut data = Data {
             points: Array2::zeros((0, frame.ncols())),
             values: Vec::new(),
+            has_gaps: false,
         };
         // The same points in each attempt, so they are paid for once.
         let scattered = |index| point_in_span(span, &cx, "scattered point", index);
@@ -95,6 +114,8 @@ impl<'s, T: Real> Refinement<'s, T> {
             &mut data,
             f,
         )?;
+
+        let likely_spread = standard_deviation(&data.values);
 
         let shapes = vec![
             Shape {
@@ -122,10 +143,12 @@ impl<'s, T: Real> Refinement<'s, T> {
             .values
             .iter()
             .fold(0.0, |largest, value| value.abs().max(largest));
+        let spread = standard_deviation(&data.values);
         let mut refinement = Self {
             span,
             sum: draft.fit(&data, &cx.domain)?,
-            spread: standard_deviation(&data.values),
+            spread,
+            scale: spread.min(PATHS_OVER_SCATTERED * likely_spread),
             // What little noise a steep f seems to have is only its curvature.
             noise: if is_noisy(f) {
                 f.noise_at(largest)
@@ -138,7 +161,7 @@ impl<'s, T: Real> Refinement<'s, T> {
         refinement.converge(f)?;
         refinement.cover_ranges(f)?;
         if refinement.is_settled() {
-            refinement.polish(f)?;
+            refinement.polish(&unseen.into(), f)?;
         }
         Ok(Some(refinement))
     }
@@ -151,6 +174,14 @@ impl<'s, T: Real> Refinement<'s, T> {
     /// Whether the ridges are surely the right ones.
     pub fn is_settled(&self) -> bool {
         self.share() <= SMALL_MISFIT.powi(2) || self.sum.misfit <= NOISE_SIGMAS * self.noise
+    }
+
+    /// Whether the sum fits only because huge terms cancel.
+    pub fn terms_cancel(&self) -> Result<bool> {
+        let bends = self.sum.distances_from(1, &self.data)?;
+        // Parabolas may cancel: their axes are arbitrary, and are not reported.
+        let mut terms = bends.into_iter().zip(&self.sum.draft.shapes);
+        Ok(terms.any(|(bend, shape)| shape.degree > 2 && bend > CANCELLATION * self.spread))
     }
 
     /// The points that the sum fits worst, worst first. A ridge that was missed bends near them.
@@ -172,7 +203,7 @@ impl<'s, T: Real> Refinement<'s, T> {
 
     /// The misfit at which the directions are surely accurate enough.
     fn goal(&self, cx: &Context) -> f64 {
-        DIRECTION_GOAL * cx.tolerance.sqrt() / AMPLIFICATION * self.spread
+        DIRECTION_GOAL * cx.tolerance.sqrt() / AMPLIFICATION * self.scale
     }
 
     fn converge(&mut self, f: &mut Evaluator<T>) -> Result<()> {
@@ -248,14 +279,14 @@ impl<'s, T: Real> Refinement<'s, T> {
     }
 
     /// Removes terms that the data do not need, and corrects the ridges across the span.
-    fn polish(&mut self, f: &mut Evaluator<T>) -> Result<()> {
+    fn polish(&mut self, unseen: &Data, f: &mut Evaluator<T>) -> Result<()> {
         let cx = f.context().clone();
         let (error, floor) = (
             DIRECTION_GOAL * cx.tolerance.sqrt(),
             self.goal(&cx).max(self.noise),
         );
         // A term that is finer than the span was found to cannot be told from the span's errors.
-        let finest = LEAST_SPAN_TOLERANCE.sqrt() * self.spread;
+        let finest = LEAST_SPAN_TOLERANCE.sqrt() * self.scale;
         self.sum = without_spurious(self.sum.clone(), &self.data, finest.max(floor), &cx.domain)?;
         if let Some(probes) = NormalProbes::measure_if_needed(&self.sum, self.span, error, f)? {
             for _ in 0..CORRECTIONS {
@@ -265,18 +296,28 @@ impl<'s, T: Real> Refinement<'s, T> {
                     ridges,
                     ..self.sum.draft.clone()
                 };
-                self.sum = draft.fit(&self.data, &cx.domain)?;
+                let before = mem::replace(&mut self.sum, draft.fit(&self.data, &cx.domain)?);
                 self.converge(f)?;
+                // The correction of a ridge that is lost beside a far stronger one is mere error.
+                if !self.is_settled() {
+                    self.sum = before;
+                    break;
+                }
             }
             self.cover_ranges(f)?;
         }
-
-        self.sum = simplified(self.sum.clone(), &self.data, floor, &cx.domain)?;
+        self.sum = simplified(
+            self.sum.clone(),
+            &self.data,
+            unseen,
+            (floor, error * self.scale),
+            &cx.domain,
+        )?;
         Ok(())
     }
 }
 
-/// Adds f at `count` points to `data`.
+/// Adds f at `count` points to `data`, with others in place of those that fail.
 fn buy<T: Real>(
     count: usize,
     point: impl Fn(usize) -> Array1<T> + Sync,
@@ -284,13 +325,42 @@ fn buy<T: Real>(
     data: &mut Data,
     f: &mut Evaluator<T>,
 ) -> Result<()> {
-    for (index, value) in f.values_reusing(count, &point)?.into_iter().enumerate() {
-        if let Some(value) = value {
-            let entries = span.basis().gather(point(index).view()).mapv(T::f64);
+    let cx = f.context().clone();
+    let mut missing: Vec<usize> = (0..count).collect();
+    for round in 0..=RETRIES + REPLACEMENTS {
+        let first = f.queries().total();
+        data.has_gaps |= round > RETRIES;
+        let substitute = |place: usize| {
+            let rng = &mut cx.rng("substitute point", first + place);
+            match round {
+                0 => point(place),
+                1..=RETRIES => span.slide(
+                    &cx.domain,
+                    point(missing[place]).view(),
+                    cx.domain.draw(rng),
+                ),
+                _ => test_point(&cx, span, rng),
+            }
+        };
+        let mut failed = Vec::new();
+        for (place, value) in f
+            .values_reusing(missing.len(), substitute)?
+            .into_iter()
+            .enumerate()
+        {
+            let Some(value) = value else {
+                failed.push(missing[place]);
+                continue;
+            };
+            let entries = span.basis().gather(substitute(place).view()).mapv(T::f64);
             data.points
                 .push_row(entries.view())
                 .expect("the lengths agree");
             data.values.push(value.f64());
+        }
+        missing = failed;
+        if missing.is_empty() {
+            break;
         }
     }
     Ok(())

@@ -1,6 +1,6 @@
 //! Terms whose directions cannot be identified, and the model that reports them as such.
 
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Axis};
 
 use super::sum::{Data, Draft, Shape, Sum};
 use crate::context::Context;
@@ -8,7 +8,7 @@ use crate::data::{Subspace, orthonormal_rows};
 use crate::domain::Domain;
 use crate::error::Result;
 use crate::linalg::{self, LeastSquares};
-use crate::model::{Model, Profile, chebyshev};
+use crate::model::{Model, Profile};
 use crate::real::Real;
 use crate::statistics::{position_of_largest, standard_deviation};
 use crate::synthesizer::ranking::ranked_by_slope;
@@ -19,8 +19,9 @@ const SUSPECT_MISFITS: f64 = 100.0;
 /// A simpler sum is taken if its misfit is at most this many times as large.
 const ALLOWED_WORSENING: f64 = 1.5;
 
-/// The intervals of the grid on which a profile is compared with a line and a parabola.
-const GRID: usize = 64;
+/// The paths of a box leave the span, so its error shows along them, and a long series absorbs that as
+/// if it were a bend. It is at most this many times the error at random points.
+const LEAK_ON_PATHS: f64 = 5.0;
 
 /// A ridge is tried for removal if its size, times its distance from the span of the others, is below
 /// this share of the largest size.
@@ -65,19 +66,33 @@ fn sizes(sum: &Sum, data: &Data) -> Array1<f64> {
 }
 
 /// `sum` with linear and quadratic profiles at those degrees, and with one linear term at most. A
-/// misfit below `floor` is as good as none.
-pub(super) fn simplified(mut sum: Sum, data: &Data, floor: f64, domain: &Domain) -> Result<Sum> {
+/// misfit below `floor` is as good as none. `unseen` holds random points that were not fitted, at
+/// which an error below `slight` does no harm.
+pub(super) fn simplified(
+    mut sum: Sum,
+    data: &Data,
+    unseen: &Data,
+    (floor, slight): (f64, f64),
+    domain: &Domain,
+) -> Result<Sum> {
     let allowed = ALLOWED_WORSENING * sum.misfit.max(floor);
+    let leak = if domain.is_ball() {
+        0.0
+    } else {
+        sum.error_on(unseen)
+    };
     let adopt = |sum: &mut Sum, draft: Draft| -> Result<bool> {
         let simpler = draft.refine(data, domain)?;
-        let is_as_good = simpler.misfit <= allowed;
+        let is_as_good = simpler.misfit <= allowed
+            || (simpler.misfit <= LEAK_ON_PATHS * leak
+                && simpler.error_on(unseen) <= slight.max(ALLOWED_WORSENING * leak));
         if is_as_good {
             *sum = simpler;
         }
         Ok(is_as_good)
     };
 
-    let suspects = low_degrees(&sum, SUSPECT_MISFITS * allowed)?;
+    let suspects = low_degrees(&sum, data, SUSPECT_MISFITS * allowed.max(leak))?;
     let lowered = |sum: &Sum, suspects: &[(usize, usize)]| {
         let mut draft = sum.draft.clone();
         suspects.iter().for_each(|&(ridge, degree)| {
@@ -89,10 +104,15 @@ pub(super) fn simplified(mut sum: Sum, data: &Data, floor: f64, domain: &Domain)
         draft
     };
     let together = lowered(&sum, &suspects);
-    if !suspects.is_empty() && !adopt(&mut sum, together)? && suspects.len() > 1 {
-        for suspect in suspects.chunks(1) {
-            let alone = lowered(&sum, suspect);
-            adopt(&mut sum, alone)?;
+    if !suspects.is_empty() && !adopt(&mut sum, together)? {
+        for (ridge, lowest) in suspects {
+            // What seemed a line may be a flat parabola.
+            for degree in lowest..=2 {
+                let alone = lowered(&sum, &[(ridge, degree)]);
+                if adopt(&mut sum, alone)? {
+                    break;
+                }
+            }
         }
     }
 
@@ -124,28 +144,15 @@ pub(super) fn simplified(mut sum: Sum, data: &Data, floor: f64, domain: &Domain)
 }
 
 /// The ridges whose profiles are within `distance` of a line or a parabola, each with that degree.
-fn low_degrees(sum: &Sum, distance: f64) -> Result<Vec<(usize, usize)>> {
-    let grid = Array1::from(chebyshev::nodes(GRID));
-    let ranges = sum.profile.ranges();
-    let y = Array2::from_shape_fn((grid.len(), ranges.len()), |(node, ridge)| {
-        grid[node] * ranges[ridge].1
-    });
-    let profiles = sum.profile.terms(y.view());
-    let distances = |degree: usize| -> Result<Array1<f64>> {
-        let powers = Array2::from_shape_fn((grid.len(), degree + 1), |(node, power)| {
-            grid[node].powi(power as i32)
-        });
-        let residuals = LeastSquares::new(powers.view())?.residual(profiles.view());
-        Ok(residuals.map_axis(Axis(0), linalg::norm) / (grid.len() as f64).sqrt())
-    };
-    let by_degree = [distances(1)?, distances(2)?];
+fn low_degrees(sum: &Sum, data: &Data, distance: f64) -> Result<Vec<(usize, usize)>> {
+    let by_degree = [sum.distances_from(1, data)?, sum.distances_from(2, data)?];
     let lowest = |ridge: usize| {
         Some((
             ridge,
             1 + by_degree.iter().position(|own| own[ridge] <= distance)?,
         ))
     };
-    Ok((0..ranges.len()).filter_map(lowest).collect())
+    Ok((0..sum.draft.shapes.len()).filter_map(lowest).collect())
 }
 
 /// The model, with the ridges in order of their share of the data's variation, and then any
@@ -185,7 +192,7 @@ pub(super) fn into_model<T: Real>(
         ridges: stored,
         ..draft
     }
-    .fit(data, &cx.domain)?
+    .fit_where_seen(data, &cx.domain)?
     .profile;
 
     let mut subspace =

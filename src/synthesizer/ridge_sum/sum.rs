@@ -4,13 +4,14 @@ use std::f64::consts::PI;
 
 use ndarray::{Array1, Array2, ArrayView1, Axis, s};
 
-use crate::data::{Directions, Subspace};
+use crate::data::{Directions, Samples, Subspace};
 use crate::domain::Domain;
 use crate::error::Result;
 use crate::fitting::{Projection, Series, Table};
-use crate::linalg;
+use crate::linalg::{self, LeastSquares};
 use crate::model::{Additive, Focus, ProfileFunction, Scale};
 use crate::real::Real;
+use crate::statistics::rms;
 
 /// From a start as good as the Hessians', three steps reach rounding.
 const GAUSS_NEWTON_STEPS: usize = 8;
@@ -21,11 +22,26 @@ const TAIL: usize = 3;
 /// The widest gap between samples, in the phase of the highest term: under a whole wave.
 const WIDEST_GAP: f64 = 1.5 * PI;
 
+/// A series is trusted beyond its data for this share of its reach, and no further.
+const UNSEEN_SHARE: f64 = 0.05;
+
 /// Values of f, with points over the inputs of the span.
 #[derive(Clone, Debug)]
 pub(super) struct Data {
     pub points: Array2<f64>,
     pub values: Vec<f64>,
+    /// Whether f failed at some A x however it was approached.
+    pub has_gaps: bool,
+}
+
+impl<T: Real> From<&Samples<T>> for Data {
+    fn from(samples: &Samples<T>) -> Self {
+        Self {
+            points: samples.points().mapv(T::f64),
+            values: samples.values().mapv(T::f64).to_vec(),
+            has_gaps: false,
+        }
+    }
 }
 
 /// The form of one ridge's series.
@@ -94,8 +110,32 @@ impl Draft {
 
     /// Fits the profiles, and leaves the directions as they are.
     pub fn fit(self, data: &Data, domain: &Domain) -> Result<Sum> {
-        let (table, series) = (self.table(data), self.series(domain));
-        let projection = Projection::new(&table, &series, self.in_frame())?;
+        let series = self.series(domain);
+        self.fit_series(data, &series)
+    }
+
+    /// As [`fit`](Self::fit), but each range ends where failed runs ended the data. A long series
+    /// would be wild beyond that.
+    pub fn fit_where_seen(self, data: &Data, domain: &Domain) -> Result<Sum> {
+        let mut series = self.series(domain);
+        let y = linalg::product(data.points.view(), self.ridges.t());
+        for ((scale, degree), y) in series.0.iter_mut().zip(y.columns()) {
+            let end = |sign: f64| {
+                let seen = y.fold(f64::MIN, |seen, &y| seen.max(sign * y));
+                let is_short = seen < (1.0 - UNSEEN_SHARE) * scale.range.1;
+                sign * if is_short { seen } else { scale.range.1 }
+            };
+            let range = (end(-1.0), end(1.0));
+            if data.has_gaps && *degree > 2 && range.0 < range.1 {
+                *scale = Scale::new(range, scale.focus);
+            }
+        }
+        self.fit_series(data, &series)
+    }
+
+    fn fit_series(self, data: &Data, series: &Series) -> Result<Sum> {
+        let table = self.table(data);
+        let projection = Projection::new(&table, series, self.in_frame())?;
         let unknowns =
             projection.coefficients.len() + self.ridges.nrows() * (self.frame.nrows() - 1);
         let spare = table.len().saturating_sub(unknowns) as f64 / table.len() as f64;
@@ -181,6 +221,27 @@ impl Sum {
             gaps.fold(0.0, f64::max) * degree as f64 > WIDEST_GAP
         };
         (0..series.0.len()).filter(is_uncovered).collect()
+    }
+
+    /// The root mean square of the residuals.
+    pub fn error_on(&self, data: &Data) -> f64 {
+        rms(&self.residuals(data).to_vec())
+    }
+
+    /// For each ridge, how far its profile is from a polynomial of `degree`. Only the data count: a
+    /// long series may be wild between them.
+    pub fn distances_from(&self, degree: usize, data: &Data) -> Result<Vec<f64>> {
+        let y = self.coordinates(&data.points);
+        let terms = self.profile.terms(y.view());
+        let distance = |ridge: usize| {
+            let powers = Array2::from_shape_fn((y.nrows(), degree + 1), |(row, power)| {
+                y[[row, ridge]].powi(power as i32)
+            });
+            let rest =
+                LeastSquares::new(powers.view())?.residual(terms.slice(s![.., ridge..=ridge]));
+            Ok(rms(&rest.column(0).to_vec()))
+        };
+        (0..y.ncols()).map(distance).collect()
     }
 
     /// For each ridge, about how much its series leaves out.
