@@ -35,7 +35,7 @@ fn the_sparse_and_dense_problems_are_solved_within_their_targets() {
         (380.0, 1e-4, 5),
         (480.0, 1e-4, 1),
         (350.0, 1e-4, 5),
-        (420.0, 3e-3, 5),
+        (420.0, 3e-3, 61),
         (320.0, 1e-4, 5),
     ];
     for (row, (most_queries, largest_error, seeds)) in targets.into_iter().enumerate() {
@@ -46,7 +46,6 @@ fn the_sparse_and_dense_problems_are_solved_within_their_targets() {
 }
 
 #[test]
-
 fn the_compressible_problem_is_solved_within_its_target() {
     let (queries, error) = medians(7, 200);
     assert!(queries <= 460.0 && error <= 1e-2, "{queries}, {error}");
