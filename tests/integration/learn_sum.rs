@@ -156,6 +156,14 @@ fn steep_ridges_are_right_over_a_whole_box_and_bounded_beyond_it() {
 }
 
 #[test]
+fn a_narrow_bend_is_found_on_a_ridge_over_many_inputs_of_a_box() {
+    let unit = PlantedSum::<f64>::random(200, 2, 8).unwrap();
+    let problem = PlantedSum::<f64>::new((&unit.directions() * 10.0).view(), 8).unwrap();
+    let fit = Pipeline::learn_sum().fit(|x| problem.value(x), &Domain::cube(200).unwrap());
+    assert_recovers(&problem, &fit.unwrap(), 1e-4, 1e-3);
+}
+
+#[test]
 fn linear_and_quadratic_terms_get_no_directions() {
     for (seed, domain) in [Domain::ball(12).unwrap(), Domain::cube(12).unwrap()]
         .iter()

@@ -23,6 +23,14 @@ const STEP: f64 = 0.02;
 const WIDTH_OVER_SPREAD: f64 = 1.8;
 const WIDEST_FOCUS: f64 = 0.7;
 
+/// A ridge on many inputs of a box reaches far beyond any likely point, and evenly spread slopes
+/// would step over a narrow bend. Past this reach they start crowded where points fall.
+const LONG_REACH: f64 = 5.0;
+const LIKELY_PLACES: Focus = Focus {
+    centre: 0.0,
+    width: 0.5,
+};
+
 /// For each chosen ridge, where it bends, if that is a small part of its range.
 pub(super) fn find_foci<T: Real>(
     draft: &Draft,
@@ -31,17 +39,20 @@ pub(super) fn find_foci<T: Real>(
     f: &mut Evaluator<T>,
 ) -> Result<Vec<Option<Focus>>> {
     let (domain, ridges) = (f.context().domain.clone(), draft.directions(span)?);
-    let (paths, stops) = (
-        Paths::new(&ridges, &domain)?,
-        draft.stops(chosen, |_| SLOPES, &domain),
-    );
+    let paths = Paths::new(&ridges, &domain)?;
+    let (ranges, mut guess) = (paths.ranges(), draft.clone());
+    for (shape, &(_, reach)) in guess.shapes.iter_mut().zip(&ranges) {
+        shape.focus = shape
+            .focus
+            .or((reach > LONG_REACH).then_some(LIKELY_PLACES));
+    }
+    let stops = guess.stops(chosen, |_| SLOPES, &domain);
     let values = f.values(2 * stops.len(), |index| {
         let (ridge, share) = stops[index / 2];
         let step = if index % 2 == 0 { STEP } else { -STEP };
         paths.point(ridge, share) * T::of(1.0 - STEP) + paths.unit_dual(ridge) * T::of(step)
     })?;
 
-    let ranges = paths.ranges();
     let focus = |(stops, values): (&[(usize, f64)], &[Option<T>])| {
         let reach = ranges[stops[0].0].1;
         let slope = |(&(_, share), ends): (&(usize, f64), &[Option<T>])| {
