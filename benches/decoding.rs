@@ -1,9 +1,8 @@
-//! How decoding scales: `-- threads`, `-- memory` or `-- rows`. With no argument, all three.
+//! How decoding scales: `-- threads` or `-- rows`. With no argument, both.
 
 use std::error::Error;
 use std::time::Instant;
 
-use ridgefn::Pipeline;
 use ridgefn::decoder::{BasisPursuit, Iht, JointPursuit, Omp, SparseDecoder, System};
 use ridgefn::ndarray::{Array2, Axis, stack};
 use ridgefn::problems::PlantedRidge;
@@ -22,10 +21,6 @@ fn main() -> Result<()> {
         .filter(|word| !word.starts_with('-'))
         .collect();
     let wanted = |name: &str| chosen.is_empty() || chosen.iter().any(|word| word == name);
-    // The peak is the whole process's, so it is measured first.
-    if wanted("memory") {
-        memory()?;
-    }
     if wanted("threads") {
         threads()?;
     }
@@ -60,26 +55,6 @@ fn planted(rows: usize, count: usize, seed: u64) -> Result<(System<f64>, Array2<
         .collect::<ridgefn::Result<Vec<_>>>()?;
     let y = stack(Axis(1), &y.iter().map(|y| y.view()).collect::<Vec<_>>())?;
     Ok((System::new(phi, y)?, x))
-}
-
-fn memory() -> Result<()> {
-    let ridge = PlantedRidge::<f64>::sparse(1_000_000, RANK, SPARSITY, 0)?;
-    let pipeline = Pipeline::algorithm_2(RANK, 10, 600)
-        .decoder(Omp::default())
-        .build()?;
-    let start = Instant::now();
-    let fit = pipeline.fit(|x| ridge.value(x), ridge.domain())?;
-    let (time, error) = (start.elapsed(), ridge.error(fit.subspace())?);
-    println!(
-        "Algorithm 2 with OMP, d = 1000000, 600 directions, 10 points: {time:.1?}, error {error:.0e}"
-    );
-    let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
-    let peak = status.lines().find_map(|line| line.strip_prefix("VmHWM:"));
-    println!(
-        "peak memory: {}",
-        peak.map_or("known only on Linux", str::trim)
-    );
-    Ok(())
 }
 
 fn threads() -> Result<()> {
