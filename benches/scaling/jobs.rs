@@ -45,8 +45,12 @@ pub const ALL: &[Entry] = &[
     ("learn_sum, n ridges in 60", 3, |n| {
         sum(PlantedSum::random(60, n, SEED)?, Pipeline::learn_sum())
     }),
-    ("active_coordinates (n, 1, 4)", 5000, |n| {
-        ridge((n, 1, 4), Pipeline::active_coordinates(4, 20, 400))
+    ("active_coordinates, 3 in n", 5000, |n| {
+        let (pipeline, domain) = (
+            Pipeline::<f64>::active_coordinates(3, 20, 400).build()?,
+            Domain::cube(n)?,
+        );
+        fits(move || pipeline.fit(|x| (x[5] + x[n / 2] - x[n - 1]).sin(), &domain))
     }),
     ("algorithm_1 (n, 1, 12)", 5000, |n| {
         ridge((n, 1, 12), Pipeline::algorithm_1(6, 220))
@@ -89,6 +93,10 @@ pub const ALL: &[Entry] = &[
     }),
     ("predict, n points", 2000, |n| {
         on_points(n, 1000, Model::predict)
+    }),
+    ("predict, points in columns", 2000, |n| {
+        let (model, points) = (learned(1000, 1000)?.model, uniform(1000, n)?);
+        silent(move || model.predict(points.t()))
     }),
     ("predict, 30 inputs in use", 2000, |n| {
         on_points(n, 30, Model::predict)

@@ -6,6 +6,9 @@ use super::Run;
 use crate::error::{Result, require};
 use crate::real::Real;
 
+/// A value that is past a bound by no more than this many roundings is on it.
+pub(super) const ROUNDINGS_AT_A_BOUND: f64 = 8.0;
+
 #[derive(Clone, Debug, PartialEq)]
 pub(super) struct Span {
     pub run: Run,
@@ -119,6 +122,16 @@ impl Span {
             }
         };
         (at_least(self.run.lower), -at_least(-self.run.upper))
+    }
+
+    /// The bounds, with room for the rounding of a value that is meant to be on one.
+    pub fn rounded_out<T: Real>(&self, resolution: f64) -> (T, T) {
+        let edge = 1.0 + ROUNDINGS_AT_A_BOUND * resolution;
+        let Run { lower, upper, .. } = self.run;
+        (
+            T::of(self.to_user(-edge).min(lower)).max(T::min_value()),
+            T::of(self.to_user(edge).max(upper)).min(T::max_value()),
+        )
     }
 
     /// The spacing of the values of `T` in this range, in normalised coordinates.

@@ -2,6 +2,7 @@
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
+use super::span::ROUNDINGS_AT_A_BOUND;
 use super::{Domain, Span};
 use crate::error::{Error, Result, require, require_count, require_finite};
 use crate::linalg;
@@ -117,8 +118,39 @@ impl Domain {
         if self.ball {
             linalg::norm(point).f64() <= 1.0 + resolution.sqrt()
         } else {
-            linalg::largest_magnitude(point).f64() <= 1.0 + 8.0 * resolution
+            linalg::largest_magnitude(point).f64() <= 1.0 + ROUNDINGS_AT_A_BOUND * resolution
         }
+    }
+
+    /// Whether each of the user's points is in the domain, up to rounding. A fixed input must have
+    /// its value.
+    pub(crate) fn holds<T: Real>(&self, points: ArrayView2<T>) -> Result<Vec<bool>> {
+        let resolution = self.resolution::<T>();
+        if self.ball {
+            require_finite("points", points)?;
+            let limit = self.spans[0].half * (1.0 + resolution.sqrt());
+            let lengths = points.rows().into_iter().map(linalg::norm);
+            return Ok(lengths.map(|length| length.f64() <= limit).collect());
+        }
+        let (lower, upper): (Vec<T>, Vec<T>) = (self.spans.iter())
+            .flat_map(|span| std::iter::repeat_n(span.rounded_out::<T>(resolution), span.run.count))
+            .unzip();
+        let is_within = |point: ArrayView1<T>| {
+            let point = point.as_standard_layout();
+            let values = point.as_slice().expect("the layout is standard");
+            vectorised!(Kernel::default(), |_| {
+                let mut inside = 0;
+                for ((value, lower), upper) in values.iter().zip(&lower).zip(&upper) {
+                    inside += usize::from((lower <= value) & (value <= upper));
+                }
+                inside == values.len()
+            })
+        };
+        let inside: Vec<bool> = points.rows().into_iter().map(is_within).collect();
+        if inside.contains(&false) {
+            require_finite("points", points)?;
+        }
+        Ok(inside)
     }
 
     /// Rows over the normalised coordinates as rows over all inputs, with zeros for the fixed ones.

@@ -1,10 +1,10 @@
 //! Values and gradients of a polynomial model, inside its range and far outside.
 
 use proptest::prelude::*;
-use ridgefn::model::ProfileFunction;
-use ridgefn::ndarray::{Array1, ArrayView1, Axis, array};
+use ridgefn::model::{Profile, ProfileFunction};
+use ridgefn::ndarray::{Array1, ArrayView1, Axis, array, s};
 use ridgefn::problems::PlantedRidge;
-use ridgefn::{Directions, Domain};
+use ridgefn::{Directions, Domain, Model, Real, Subspace};
 
 use super::{along, polynomial, uniform};
 use crate::assert_error;
@@ -29,17 +29,60 @@ fn values_and_gradients_are_in_the_users_units() {
         assert!((array![x[2] / x[0], 0.0, x[0].ln()] - gradient).abs().sum() < 1e-11);
     }
     assert_eq!(model.extrapolates(points.view()).unwrap(), [false; 37]);
+    // Past a bound, off the fixed value, and on a bound.
+    let edges = array![[101.0, 7.0, 0.0], [10.0, 7.1, 0.0], [100.0, 7.0, 5.0]];
     assert_eq!(
-        model
-            .extrapolates(array![[101.0, 7.0, 0.0]].view())
-            .unwrap(),
-        [true]
+        model.extrapolates(edges.view()).unwrap(),
+        [true, true, false]
     );
     assert_error(
         model.predict(array![[2.0, 7.0, f64::NAN]].view()),
         "points[0, 2]",
     );
     assert_error(model.predict(array![[2.0, 7.0]].view()), "expected 3");
+}
+
+fn layouts_agree<T: Real>(support: usize) {
+    let ridge = PlantedRidge::<T>::sparse(50, 2, support, 1).unwrap();
+    let bounds = (0..50).map(|input| (1.0 + f64::from(input), 60.0));
+    let domain = Domain::boxed(bounds).unwrap();
+    let domain = domain.with_log_scales((0..50).step_by(3)).unwrap();
+    let subspace = Subspace::new(ridge.directions().clone(), array![]).unwrap();
+    let model = Model::new(domain.clone(), subspace, Profile::Restriction).unwrap();
+    // More than one tile in either layout, and a last tile of one row.
+    let by_rows = uniform::<T>(&domain, 2049);
+    let by_columns = by_rows
+        .t()
+        .as_standard_layout()
+        .into_owned()
+        .reversed_axes();
+    let backwards = by_rows
+        .slice(s![..;-1, ..])
+        .as_standard_layout()
+        .into_owned();
+    let normalised = domain.normalise(by_rows.view()).unwrap();
+    let expected = normalised.dot(&model.directions().t()).mapv(T::f64);
+    for points in [
+        by_rows.view(),
+        by_columns.view(),
+        backwards.slice(s![..;-1, ..]),
+    ] {
+        let errors = model.coordinates(points).unwrap() - &expected;
+        assert!(
+            errors
+                .iter()
+                .all(|error| error.abs() < 50.0 * T::epsilon().f64())
+        );
+        assert_eq!(model.extrapolates(points).unwrap(), [false; 2049]);
+    }
+}
+
+#[test]
+fn coordinates_are_the_plain_product_in_any_layout() {
+    for support in [5, 50] {
+        layouts_agree::<f32>(support);
+        layouts_agree::<f64>(support);
+    }
 }
 
 #[test]
