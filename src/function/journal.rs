@@ -3,7 +3,6 @@
 //! The file is JSON Lines: a header, then one record a call. A record holds a digest of its point
 //! and not the point, which the seed reproduces and which may have a million entries.
 
-use std::collections::{HashMap, VecDeque};
 use std::fs::{File, TryLockError};
 use std::io::{self, BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
@@ -93,8 +92,8 @@ struct Header {
 pub(crate) struct Journal {
     path: PathBuf,
     file: File,
-    /// Calls from earlier runs that this run has not yet asked for.
-    unclaimed: HashMap<Key, VecDeque<Entry>>,
+    /// The calls of earlier runs, by point and then by age; `None` once this run has claimed one.
+    earlier: Vec<(Key, Option<Entry>)>,
     synced: Instant,
 }
 
@@ -114,7 +113,7 @@ impl Journal {
         let mut journal = Self {
             path: path.to_owned(),
             file,
-            unclaimed: HashMap::new(),
+            earlier: Vec::new(),
             synced: Instant::now(),
         };
         match journal.file.try_lock() {
@@ -133,6 +132,7 @@ impl Journal {
             inputs: cx.domain.inputs(),
             domain: format!("{:016x}", cx.domain.fingerprint()),
         })?;
+        journal.earlier.sort_by_key(|&(key, _)| key);
         Ok(journal)
     }
 
@@ -185,6 +185,8 @@ impl Journal {
     }
 
     fn compare(&self, line: &[u8], expected: &Header) -> Result<()> {
+        // An editor may add this mark when a damaged line is deleted.
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
         let found = serde_json::from_slice::<Header>(line)
             .ok()
             .filter(|found| found.format == FORMAT);
@@ -226,12 +228,18 @@ impl Journal {
         let key = Key::from_str_radix(&point, 16).ok()?;
         let misshapen = matches!(&entry, Entry::Gradient(values) if values.len() != inputs);
         (!misshapen && entry.checksum(key) == checksum)
-            .then(|| self.unclaimed.entry(key).or_default().push_back(entry))
+            .then(|| self.earlier.push((key, Some(entry))))
     }
 
     /// The earliest unclaimed call at this point. Each is given once, so a noisy f replays exactly.
     pub(super) fn take(&mut self, key: Key) -> Option<Entry> {
-        self.unclaimed.get_mut(&key)?.pop_front()
+        let place = (self.earlier)
+            .partition_point(|(other, entry)| (*other, entry.is_some()) < (key, true));
+        let (_, entry) = self
+            .earlier
+            .get_mut(place)
+            .filter(|(other, _)| *other == key)?;
+        entry.take()
     }
 
     pub(super) fn append(&mut self, key: Key, entry: &Entry) -> Result<()> {

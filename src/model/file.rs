@@ -12,6 +12,14 @@ use crate::real::Real;
 const FORMAT: &str = "ridgefn-model";
 const VERSION: u32 = 1;
 
+const TOO_LARGE: &str = "a model file cannot hold that; keep such directions as an array";
+
+/// A value of two bytes takes up to 48 once read, so the size of a file does not bound the memory.
+const MOST_VALUES: u128 = 16_000_000;
+
+/// A short file can claim directions so long that [`Model::directions`] could not return them.
+const MOST_DENSE_ENTRIES: u128 = 500_000_000;
+
 #[derive(Serialize, Deserialize)]
 struct Document<M> {
     format: String,
@@ -33,6 +41,7 @@ impl<T: Real> Model<T> {
             "a custom one",
             "only the library's own can be saved",
         )?;
+        self.require_dense_size()?;
         let document = Document {
             format: FORMAT.into(),
             version: VERSION,
@@ -42,6 +51,7 @@ impl<T: Real> Model<T> {
         let text = serde_json::to_string(&document).expect("these types always serialise");
         // The file ends with a newline.
         Self::require_file_size(text.len() + 1)?;
+        require_few_values(&text)?;
         Ok(text)
     }
 
@@ -71,9 +81,10 @@ impl<T: Real> Model<T> {
             format_args!("{precision:?}"),
             rule,
         )?;
-        Ok(serde_json::from_str::<Document<Self>>(text)
-            .map_err(damaged)?
-            .model)
+        require_few_values(text)?;
+        let Document::<Self> { model, .. } = serde_json::from_str(text).map_err(damaged)?;
+        model.require_dense_size()?;
+        Ok(model)
     }
 
     /// Writes the model. The file at `path` is replaced whole or not at all.
@@ -105,14 +116,29 @@ impl<T: Real> Model<T> {
     }
 
     fn require_file_size(bytes: usize) -> Result<()> {
-        let remedy = "save the directions as an array instead";
+        let limit = Self::MAX_FILE_BYTES as u128;
+        require_size("the size of the model in bytes", &[bytes], limit, TOO_LARGE)
+    }
+
+    fn require_dense_size(&self) -> Result<()> {
+        let sizes = [self.subspace.directions().count(), self.domain.inputs()];
         require_size(
-            "the size of the model in bytes",
-            &[bytes],
-            Self::MAX_FILE_BYTES as u128,
-            remedy,
+            "directions times inputs",
+            &sizes,
+            MOST_DENSE_ENTRIES,
+            TOO_LARGE,
         )
     }
+}
+
+fn require_few_values(text: &str) -> Result<()> {
+    let commas = text.bytes().filter(|&byte| byte == b',').count();
+    require_size(
+        "the number of values in the model",
+        &[commas],
+        MOST_VALUES,
+        TOO_LARGE,
+    )
 }
 
 fn damaged(error: impl std::fmt::Display) -> Error {

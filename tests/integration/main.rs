@@ -13,6 +13,10 @@ mod sums;
 mod tables;
 mod theory;
 
+/// Every refusal of an absurd size, and all the rest, must do with this much memory.
+#[global_allocator]
+static HEAP: cap::Cap<std::alloc::System> = cap::Cap::new(std::alloc::System, 1_000_000_000);
+
 /// Property tests are seeded, so that a failure repeats, and leave no files behind.
 fn seeded(cases: u32) -> proptest::test_runner::Config {
     proptest::test_runner::Config {

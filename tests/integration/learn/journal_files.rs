@@ -121,6 +121,31 @@ fn damage_names_its_line_and_deleting_that_line_mends_it() {
 }
 
 #[test]
+fn a_journal_that_an_editor_saved_still_opens() {
+    let text = str::from_utf8(FIXTURE).unwrap();
+    for saved in [
+        format!("\u{feff}{text}"),
+        text.replace('\n', "\r\n"),
+        text.replace('\n', " \n\n"),
+    ] {
+        assert_eq!(resume(saved.as_bytes()).0.unwrap(), 0, "{saved:?}");
+    }
+}
+
+#[test]
+fn absurd_sizes_are_refused() {
+    let text = str::from_utf8(FIXTURE).unwrap();
+    let claim = text.replace("\"inputs\":2", "\"inputs\":4000000000000");
+    assert_error(resume(claim.as_bytes()).0, "4000000000000 inputs, not 2");
+
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, FIXTURE).unwrap();
+    file.as_file().set_len(1 << 34).unwrap();
+    assert_error(run(script::<f64>(), &domain(), file.path()), "is damaged");
+    assert_eq!(file.as_file().metadata().unwrap().len(), 1 << 34);
+}
+
+#[test]
 fn another_run_or_another_file_is_refused() {
     let refused =
         |pipeline, domain, part| assert_error(run_on::<f64>(FIXTURE, pipeline, &domain).0, part);

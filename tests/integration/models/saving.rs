@@ -1,14 +1,16 @@
 //! Model files: exact, atomic, and refused when they are wrong.
 
 use proptest::prelude::*;
+use ridgefn::model::Profile;
 use ridgefn::ndarray::{Array2, array};
 use ridgefn::problems::PlantedRidge;
-use ridgefn::{Model, Real};
+use ridgefn::{Directions, Domain, Model, Real, Subspace};
 
 use super::{along, polynomial, uniform};
 use crate::assert_error;
 
 const FIXTURE: &str = include_str!("../../fixtures/model.json");
+const SUM: &str = include_str!("../../fixtures/sum.json");
 
 fn fixture() -> Model<f64> {
     Model::load(concat!(
@@ -163,24 +165,91 @@ fn ridges_without_entries_cannot_claim_a_huge_count() {
     );
 }
 
+#[test]
+fn a_short_file_cannot_claim_much_memory() {
+    let many = format!("[{}1.5,0.25]", "0,".repeat(16_000_000));
+    assert_error(
+        Model::<f64>::from_json(&FIXTURE.replace("[1.5,0.25]", &many)),
+        "limit of 16000000",
+    );
+
+    let weights = Array2::<f64>::eye(51);
+    let directions = Directions::new(Domain::MAX_INPUTS, (0..51).collect(), weights).unwrap();
+    let subspace = Subspace::new(directions, array![]).unwrap();
+    let domain = Domain::cube(Domain::MAX_INPUTS).unwrap();
+    let model = Model::new(domain, subspace, Profile::Restriction).unwrap();
+    assert_error(model.to_json(), "directions times inputs is 510000000");
+    let body = serde_json::to_string(&model).unwrap();
+    let text =
+        format!(r#"{{"format":"ridgefn-model","version":1,"precision":"f64","model":{body}}}"#);
+    assert_error(
+        Model::<f64>::from_json(&text),
+        "directions times inputs is 510000000",
+    );
+}
+
+/// Whatever loads must be usable in every way, and save again.
+fn is_refused_or_sound(text: &str) {
+    let Ok(model) = Model::<f64>::from_json(text) else {
+        return;
+    };
+    let points = Array2::from_elem((2, model.domain().inputs()), 1.5);
+    if let Ok(values) = model.predict(points.view()) {
+        assert!(values.iter().all(|value| value.is_finite()), "{text}");
+        match model.gradients(points.view()) {
+            Ok(gradients) => assert!(!gradients.iter().any(|slope| slope.is_nan()), "{text}"),
+            overflow => assert_error(overflow, "the slopes of the profile"),
+        }
+        assert_eq!(model.extrapolates(points.view()).unwrap().len(), 2);
+    }
+    let rows = model.directions().nrows() + model.quadratic_span().nrows();
+    assert!(
+        rows + usize::from(model.linear_part().is_some()) <= model.subspace().directions().count()
+    );
+    assert!(model.ranked_inputs().len() <= model.activity().len());
+    assert!(Model::<f64>::from_json(&model.to_json().unwrap()).is_ok());
+}
+
+#[test]
+fn each_number_in_a_file_may_be_extreme() {
+    let extremes = [
+        "0",
+        "-1",
+        "1e-300",
+        "5e-324",
+        "1e300",
+        "-1.7e308",
+        "NaN",
+        "null",
+        "4000000000",
+        "18446744073709551615",
+    ];
+    for fixture in [FIXTURE, SUM] {
+        let is_part = |letter: char| letter.is_ascii_digit() || "-.".contains(letter);
+        for (place, _) in fixture.match_indices([':', '[', ',']) {
+            let (before, rest) = fixture.split_at(place + 1);
+            for extreme in extremes {
+                is_refused_or_sound(&format!(
+                    "{before}{extreme}{}",
+                    rest.trim_start_matches(is_part)
+                ));
+            }
+        }
+    }
+}
+
 proptest! {
-    #![proptest_config(crate::seeded(3000))]
+    #![proptest_config(crate::seeded(6000))]
 
     #[test]
-    fn a_mutated_file_is_refused_or_predicts_finite_values(
-        place in 0..FIXTURE.len(),
-        removed in 0..3_usize,
+    fn a_mutated_file_is_refused_or_sound(
+        fixture in proptest::sample::select(&[FIXTURE, SUM][..]),
+        place: proptest::sample::Index,
+        removed in prop_oneof![0..3_usize, 0..40_usize],
         inserted in "|[0-9]|[-,.\\[\\]{}\"]|e30[0-8]|e-3[0-2]0|null|[0-9]{12}",
     ) {
-        let mut text = FIXTURE.to_owned();
+        let (mut text, place) = (fixture.to_owned(), place.index(fixture.len()));
         text.replace_range(place..(place + removed).min(text.len()), &inserted);
-        if let Ok(model) = Model::<f64>::from_json(&text) {
-            let points = Array2::from_elem((2, model.domain().inputs()), 3.0);
-            if let Ok(values) = model.predict(points.view()) {
-                prop_assert!(values.iter().all(|value| value.is_finite()));
-                prop_assert!(model.gradients(points.view()).is_ok() && model.extrapolates(points.view()).is_ok());
-            }
-            prop_assert!(Model::<f64>::from_json(&model.to_json().unwrap()).is_ok());
-        }
+        is_refused_or_sound(&text);
     }
 }
