@@ -63,7 +63,7 @@ pub(super) struct Survey<T> {
     sites: Vec<Site<T>>,
     record: Record,
     hunts: usize,
-    /// 1 for forward differences and 2 for central ones, as last seen.
+    /// 1 for forward differences, 2 for central ones and 0 for an exact gradient, as last seen.
     queries_per_row: usize,
 }
 
@@ -166,7 +166,10 @@ impl<T: Real> Survey<T> {
         let (known, gradients) = (self.support.len(), self.sites.len());
         let goal = Goal {
             first_ways: if known == 0 { FIRST_WAYS } else { 1 },
-            min_rows: lab.evaluator().min_batch().div_ceil(self.queries_per_row),
+            min_rows: lab
+                .evaluator()
+                .min_batch()
+                .div_ceil(self.queries_per_row.max(1)),
             known_length: site.length().max(self.typical_length()),
             share: diligence * MISSED_SHARE_OF_TOLERANCE * cx.tolerance,
             thrifty_share: &|found, rows| {
@@ -200,7 +203,7 @@ impl<T: Real> Survey<T> {
             .fold(goal.known_length, f64::hypot);
         let is_precise = total_error(found.iter().map(|(_, slope)| slope))
             <= (ERROR_SHARE_OF_TOLERANCE * cx.tolerance).sqrt() * length;
-        let can_repeat = lab.remaining() / self.queries_per_row >= 4 * found.len();
+        let can_repeat = lab.remaining() >= 4 * found.len() * self.queries_per_row;
         if stride == 1.0 && (is_precise || !can_repeat) {
             site.rows
                 .extend(found.iter().map(|&(input, _)| vec![(input, 1.0)]));
@@ -317,7 +320,7 @@ impl<T: Real> Probe for LabProbe<'_, '_, '_, T> {
         };
         if rows.len() > 2 {
             *self.queries_per_row =
-                ((self.lab.evaluator().queries().total() - before) / rows.len()).clamp(1, 2);
+                ((self.lab.evaluator().queries().total() - before) / rows.len()).min(2);
         }
         let error = noise / (rows.len() as f64).sqrt();
         Ok(Some(
@@ -336,6 +339,6 @@ impl<T: Real> Probe for LabProbe<'_, '_, '_, T> {
     }
 
     fn affordable_rows(&self) -> usize {
-        self.lab.remaining() / *self.queries_per_row
+        (self.lab.remaining().checked_div(*self.queries_per_row)).unwrap_or(usize::MAX)
     }
 }

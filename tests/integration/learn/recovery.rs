@@ -165,4 +165,11 @@ fn a_supplied_gradient_is_paid_for_once_at_each_point() {
         .unwrap();
     assert!(problem.error(fit.subspace()).unwrap() < 1e-10, "{fit}");
     assert_eq!(fit.queries.sampling, 3, "{fit}");
+
+    // A budget is not spent on slopes that the gradient gives for nothing.
+    let pipeline = directions_only(5).oracle(ExactGradient).budget(20);
+    let fit = (pipeline.build().unwrap())
+        .fit_function(&mut f, problem.domain())
+        .unwrap();
+    assert!(problem.error(fit.subspace()).unwrap() < 1e-10, "{fit}");
 }
