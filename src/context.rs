@@ -21,8 +21,8 @@ impl Context {
     /// The default share of variation that may stay unexplained.
     pub const DEFAULT_TOLERANCE: f64 = 1e-3;
 
-    /// Enough to catch a wrong span, at a small part of the cost of a fixed design.
-    pub const DEFAULT_CHECK_POINTS: usize = 24;
+    /// A direction that matters on a tenth of the domain escapes this many points 3 times in 1000.
+    pub const DEFAULT_CHECK_POINTS: usize = 56;
 
     /// Default settings, for calling a stage on its own.
     pub fn new(domain: Domain, seed: u64) -> Self {

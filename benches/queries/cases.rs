@@ -147,15 +147,35 @@ impl Case {
         ridgefn::subspace_distance(leading, self.truth.view()).unwrap()
     }
 
+    fn inputs_in_use(&self, fit: &Fit<f64>) -> Vec<usize> {
+        let weights = self.truth.abs().sum_axis(Axis(0)) + fit.model.activity();
+        (0..weights.len())
+            .filter(|&input| weights[input] > 0.0)
+            .collect()
+    }
+
+    /// The model's mean squared error over the variance of f, at those of 2000 points where f works.
+    pub fn true_error(&self, fit: &Fit<f64>) -> f64 {
+        let (used, mut rng) = (self.inputs_in_use(fit), stream(fit.seed, "true error", 0));
+        let mut x = Array2::zeros((1, self.truth.ncols()));
+        let (mut values, mut squares) = (Array1::zeros(2000), Array1::zeros(2000));
+        for (value, square) in values.iter_mut().zip(&mut squares) {
+            used.iter()
+                .for_each(|&input| x[[0, input]] = rng.random_range(-1.0..1.0));
+            *value = (self.f)(x.row(0));
+            *square = (fit.model.predict(x.view()).unwrap()[0] - *value).powi(2);
+        }
+        let worked = Vec::from_iter((0..2000).filter(|&row| values[row].is_finite()));
+        squares.select(Axis(0), &worked).mean().unwrap() / values.select(Axis(0), &worked).var(0.0)
+    }
+
     /// The share of the clean gradient energy outside the directions found, over 2000 points where f
     /// works. Differences are wide, so that a jump counts as a steep slope.
     pub fn true_leak(&self, fit: &Fit<f64>) -> f64 {
         const STEP: f64 = 0.01;
         let overlap = fit.directions().dot(&self.truth.t());
         let mut rng = stream(fit.seed, "true leak", 0);
-        let used: Vec<usize> = (0..self.truth.ncols())
-            .filter(|&input| self.truth.column(input).iter().any(|&weight| weight != 0.0))
-            .collect();
+        let used = self.inputs_in_use(fit);
         let (mut x, mut total, mut inside) = (Array1::zeros(self.truth.ncols()), 0.0, 0.0);
         for _ in 0..2000 {
             used.iter()
@@ -261,4 +281,26 @@ pub const TRAPS: [Family; 17] = [
     }),
     ("constant with jitter", |_| Case::jittery_constant()),
     ("squared norm, d = 50", |_| Case::squared_norm(50)),
+];
+
+/// Profiles whose error hides in a small part of the domain.
+pub const HARD_PROFILES: [Family; 6] = [
+    ("steep step", |seed| {
+        Case::profile(1, 10, seed, |y| (6.0 * y[0]).tanh())
+    }),
+    ("peak", |seed| {
+        Case::profile(2, 10, seed, |y| 1.0 / (1.0 + 4.0 * y.dot(&y)))
+    }),
+    ("exponential", |seed| {
+        Case::profile(2, 20, seed, |y| (2.0 * y[0] + y[1].powi(2) / 2.0).exp())
+    }),
+    ("triple product", |seed| {
+        Case::profile(3, 15, seed, |y| y.product())
+    }),
+    ("waves", |seed| {
+        Case::profile(2, 10, seed, |y| (5.0 * y[0]).sin() * (2.0 * y[1]).cos())
+    }),
+    ("kink in a tail", |seed| {
+        Case::profile(1, 10, seed, |y| y[0] + (y[0] - 0.75).max(0.0))
+    }),
 ];

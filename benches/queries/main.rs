@@ -1,4 +1,4 @@
-//! What `learn` costs and how often its verdict is wrong, with the profile off.
+//! What `learn` costs and how often its verdict is wrong: with the profile off, and then on.
 //!
 //! `cargo bench --bench queries -- [SEEDS] [FIRST_SEED] [PART OF A NAME]`
 
@@ -7,9 +7,9 @@ mod cases;
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use cases::{Family, SOLVABLE, TRAPS};
+use cases::{Family, HARD_PROFILES, SOLVABLE, TRAPS};
 use rayon::prelude::*;
-use ridgefn::{Context, Pipeline, Verdict};
+use ridgefn::{Context, Pipeline, PipelineBuilder, Verdict};
 
 /// A run has solved its problem at this subspace error.
 const SOLVED: f64 = 1e-4;
@@ -22,19 +22,20 @@ struct Run {
     wrongly_good: bool,
 }
 
-fn runs((_, case): Family, budget: Option<usize>, seeds: Range<u64>) -> Vec<Run> {
+fn runs((_, case): Family, pipeline: &PipelineBuilder<f64>, seeds: Range<u64>) -> Vec<Run> {
     let run = |seed| {
         let case = case(seed);
-        let pipeline = Pipeline::learn()
-            .without_profile()
-            .budget(budget)
-            .seed(seed);
-        let fit = pipeline.fit(&case.f, &case.domain).unwrap();
+        let fit = pipeline
+            .clone()
+            .seed(seed)
+            .fit(&case.f, &case.domain)
+            .unwrap();
         let (verdict, error) = (fit.verdict(), case.error(&fit));
         // The leak is at most the squared error, so most runs need no simulation.
         let limit = 2.0 * Context::DEFAULT_TOLERANCE;
-        let wrongly_good =
-            verdict == Verdict::Good && error * error > limit && case.true_leak(&fit) > limit;
+        let leaks = || error * error > limit && case.true_leak(&fit) > limit;
+        let misses = || fit.check.model_error.is_some() && case.true_error(&fit) > limit;
+        let wrongly_good = verdict == Verdict::Good && (leaks() || misses());
         Run {
             verdict,
             queries: fit.queries.total(),
@@ -84,22 +85,49 @@ fn main() {
     let (count, first) = (number(200), number(100_000));
     let wanted = arguments.next().unwrap_or_default();
 
-    println!(
-        "{:<34} queries    95% batches    error solved wrong  verdicts",
-        "medians, unless marked"
-    );
-    let (mut wrong, mut total) = (0, 0);
-    let families = SOLVABLE
+    let without_profile = Pipeline::learn().without_profile();
+    let budgeted = SOLVABLE.into_iter().flat_map(|(family, budget)| {
+        [None]
+            .into_iter()
+            .chain(budget.map(Some))
+            .map(move |budget| (family, budget))
+    });
+    let traps = TRAPS.map(|family| (family, None));
+    let profiles = SOLVABLE
+        .map(|(family, _)| family)
         .into_iter()
-        .chain(TRAPS.map(|family| (family, None)));
-    for (family, budget) in families.filter(|((name, _), _)| name.contains(&wanted)) {
-        for budget in [None].into_iter().chain(budget.map(Some)) {
-            let runs = runs(family, budget, first..first + count);
+        .chain(TRAPS)
+        .chain(HARD_PROFILES);
+    let tables = [
+        (
+            "profile off",
+            without_profile,
+            Vec::from_iter(budgeted.chain(traps)),
+        ),
+        (
+            "profile on",
+            Pipeline::learn(),
+            profiles.map(|family| (family, None)).collect(),
+        ),
+    ];
+    for (title, pipeline, rows) in tables {
+        println!("{title:<34} queries    95% batches    error solved wrong  verdicts");
+        let (mut wrong, mut total) = (0, 0);
+        for (family, budget) in rows {
             let suffix = budget.map_or(String::new(), |budget| format!(", budget {budget}"));
-            print_row(&format!("{}{suffix}", family.0), &runs);
+            let name = format!("{}{suffix}", family.0);
+            if !format!("{title} {name}").contains(&wanted) {
+                continue;
+            }
+            let runs = runs(
+                family,
+                &pipeline.clone().budget(budget),
+                first..first + count,
+            );
+            print_row(&name, &runs);
             wrong += runs.iter().filter(|run| run.wrongly_good).count();
             total += runs.len();
         }
+        println!("wrongly good: {wrong} of {total}\n");
     }
-    println!("\"good\" with a true leak above twice the tolerance: {wrong} of {total}");
 }

@@ -66,8 +66,8 @@ impl Fit {
     }
 
     #[getter]
-    fn advice(&self) -> &'static str {
-        self.0.verdict().advice()
+    fn advice(&self) -> String {
+        self.0.check.advice()
     }
 
     #[getter]

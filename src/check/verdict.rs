@@ -12,6 +12,12 @@ use crate::real::Real;
 /// Noise is to blame for a failed check if it takes up this part of the tolerance by itself.
 const BLAME_OF_NOISE: f64 = 0.15;
 
+/// The advice names the share of the domain that the check's points all miss with this chance.
+const CHANCE_OF_A_MISS: f64 = 0.003;
+
+/// Fewer rows of a table cannot confirm a fit.
+const LEAST_ROWS: usize = 24;
+
 /// How far a fit can be trusted. Only [`Good`](Self::Good) is a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -34,41 +40,6 @@ pub enum Verdict {
     NoVariation,
     /// Too many runs of f failed.
     Failed,
-}
-
-impl Verdict {
-    /// What it means and what to do next.
-    pub fn advice(self) -> &'static str {
-        match self {
-            Self::Good => {
-                "A direction that matters on under a tenth of the domain could have been missed."
-            }
-            Self::Unconfirmed => {
-                "The check was not completed. Run again with the check on and a larger budget; a journal saves the calls made."
-            }
-            Self::Partial => {
-                "Use a larger budget, or a larger design or rank if they are fixed, or accept a larger tolerance."
-            }
-            Self::Noisy => {
-                "The noise of f is too large for the tolerance. Raise it, or make f more precise."
-            }
-            Self::Rough => {
-                "f jumps, and slopes cannot see that. Fit each side of the jump on its own, or smooth f."
-            }
-            Self::NoRidge => {
-                "f varies along most directions, so no few explain it. A narrower domain or log scales may help."
-            }
-            Self::NotASum => {
-                "No sum of smooth ridges fits f, so the directions are only a basis of its span. `learn` fits a general profile."
-            }
-            Self::NoVariation => {
-                "f was constant, up to rounding, wherever it was called. Check that it uses its inputs, or narrow the domain to where it varies."
-            }
-            Self::Failed => {
-                "Too many runs failed. See the listed failures, and narrow the domain to where f works."
-            }
-        }
-    }
 }
 
 impl fmt::Display for Verdict {
@@ -164,7 +135,7 @@ impl Check {
             verdict: match evidence.is_within(cx.tolerance, 1.0) {
                 _ if rank == 0 => Verdict::NoVariation,
                 false => Verdict::Partial,
-                true if rows < cx.check_points => Verdict::Unconfirmed,
+                true if rows < LEAST_ROWS => Verdict::Unconfirmed,
                 true => Verdict::Good,
             },
             tolerance: cx.tolerance,
@@ -177,20 +148,60 @@ impl Check {
     }
 
     /// What the verdict means and what to do next.
-    pub fn advice(&self) -> &'static str {
-        match (self.is_cross_validated, self.verdict) {
-            (true, Verdict::Good) => "This holds for points like those of the table.",
-            (true, Verdict::Unconfirmed) => {
+    pub fn advice(&self) -> String {
+        let advice = match self.verdict {
+            Verdict::Good if self.is_cross_validated => {
+                "This holds for points like those of the table."
+            }
+            Verdict::Unconfirmed if self.is_cross_validated => {
                 "The rows agree with the fit, but are too few to confirm it."
             }
-            (true, Verdict::Partial) => {
+            Verdict::Partial if self.is_cross_validated => {
                 "Accept a larger tolerance, or try more rows or a higher rank."
             }
-            (false, Verdict::Partial) if self.leak < self.model_error => {
+            Verdict::Partial if self.leak < self.model_error => {
                 "The profile falls short, as it does at a kink or a jump. Accept a larger tolerance, or ask for the directions alone."
             }
-            (_, verdict) => verdict.advice(),
-        }
+            Verdict::Good => match [self.pairs, self.points]
+                .into_iter()
+                .filter(|&count| count > 0)
+                .min()
+            {
+                None => "The directions span all the inputs, so none can have been missed.",
+                Some(points) => {
+                    let unseen = 1.0 - CHANCE_OF_A_MISS.powf(1.0 / points as f64);
+                    return format!(
+                        "What f does on under {}% of the domain could have been missed.",
+                        (100.0 * unseen).ceil()
+                    );
+                }
+            },
+            Verdict::Unconfirmed => {
+                "The check was not completed. Run again with the check on and a larger budget; a journal saves the calls made."
+            }
+            Verdict::Partial => {
+                "Raise the budget if it ran out, or accept a larger tolerance. A fixed design may need more directions, points or rank, or `NoiseAwareDifference` if f is noisy."
+            }
+            Verdict::Noisy => {
+                "The noise of f is too large for the tolerance. Raise it, or make f more precise."
+            }
+            Verdict::Rough => {
+                "f jumps, and slopes cannot see that. Fit each side of the jump on its own, or smooth f."
+            }
+            Verdict::NoRidge => {
+                "f varies along most directions, so no few explain it. A narrower domain or log scales may help."
+            }
+            Verdict::NotASum => {
+                "No sum of smooth ridges fits f, so the directions are only a basis of its span. `learn` fits a general profile."
+            }
+            Verdict::NoVariation => {
+                "f was constant, up to rounding, wherever it was called. Check that it uses its inputs, or narrow the domain to where it varies."
+            }
+            Verdict::Failed => {
+                "Too many runs failed. See the listed failures, and narrow the domain to where f works."
+            }
+        };
+        advice.into()
     }
 
     /// The held-out error: the larger of the two shares.

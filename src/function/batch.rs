@@ -17,6 +17,8 @@ pub(super) struct Ledger {
     pub journal: Option<Journal>,
     pub observer: Option<Arc<Observer>>,
     pub cancelled: bool,
+    /// The calls that the journal answered.
+    pub replayed: usize,
     /// While set, any failure beyond this many stops the calls.
     pub failures_allowed: Option<usize>,
 }
@@ -32,6 +34,7 @@ impl Ledger {
     /// Counts a call that the journal already holds, and returns it.
     pub fn replay(&mut self, key: Key) -> Option<Entry> {
         let entry = self.journal.as_mut()?.take(key)?;
+        self.replayed += 1;
         self.count(&entry);
         Some(entry)
     }

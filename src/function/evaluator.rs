@@ -241,6 +241,11 @@ impl<'f, T: Real> Evaluator<'f, T> {
         self.ledger.progress.queries
     }
 
+    /// How many of them the journal answered.
+    pub(crate) fn replayed(&self) -> usize {
+        self.ledger.replayed
+    }
+
     /// The most queries that the run may spend.
     pub fn budget(&self) -> Option<usize> {
         self.ledger.progress.budget

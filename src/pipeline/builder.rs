@@ -105,7 +105,7 @@ impl<T: Real> PipelineBuilder<T> {
         })
     }
 
-    /// The fresh points in each check: at least 8, or 0 for no check and an unconfirmed verdict.
+    /// The fresh points in each check: 56 by default, at least 8, or 0 for no check and an unconfirmed verdict.
     /// Checking the directions costs two queries a point, and a stand-alone model one more.
     pub fn check_points(self, check_points: usize) -> Self {
         Self(Pipeline {

@@ -98,6 +98,7 @@ impl<T: Real> Pipeline<T> {
             model,
             derivatives,
             queries: f.queries(),
+            replayed: f.replayed(),
             failures: f.failures().to_vec(),
             noise: f.calibration().map(|calibration| calibration.noise),
             seed: self.seed,

@@ -29,6 +29,8 @@ pub struct Fit<T: Real> {
     pub derivatives: Derivatives<T>,
     /// The calls of f.
     pub queries: Queries,
+    /// How many of them were read from the journal.
+    pub replayed: usize,
     /// The runs of f that failed. None was replaced by a number.
     pub failures: Vec<Failure<T>>,
     /// The standard deviation of the noise in f, if it was measured.
@@ -99,6 +101,10 @@ impl<T: Real> fmt::Display for Fit<T> {
         )?;
         if !self.check.is_cross_validated {
             line("queries", self.queries.to_string())?;
+        }
+        if self.replayed > 0 && self.replayed == self.queries.total() {
+            let text = "every value was read from it, so a change in f would not show";
+            line("journal", text.into())?;
         }
         if let Some(first) = self.failures.first() {
             line(

@@ -8,9 +8,6 @@ use crate::real::Real;
 use crate::sampler::Adaptive;
 use crate::synthesizer::{PolynomialFit, Restriction, RidgeSum};
 
-/// A direction that matters on a tenth of the domain escapes this many points 3 times in 1000.
-const CHECK_POINTS: usize = 56;
-
 impl<T: Real> Pipeline<T> {
     /// Learns f(x) = g(Ax) from as few queries as it can, with no rank, sparsity or step to choose.
     /// It measures the noise, works around failed runs, and stops when fresh points confirm the
@@ -21,7 +18,6 @@ impl<T: Real> Pipeline<T> {
             .decoder(BackProjection::default())
             .estimator(TruncatedSvd::automatic())
             .synthesizer(PolynomialFit::default())
-            .check_points(CHECK_POINTS)
     }
 
     /// Learns f(x) = sum of g_i(a_i . x): the number of ridges, their directions, which need not be

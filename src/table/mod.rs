@@ -106,6 +106,7 @@ fn assemble<T: Real>(
         check,
         derivatives,
         queries: Queries::default(),
+        replayed: 0,
         failures: Vec::new(),
         noise: None,
         seed: cx.seed,

@@ -89,6 +89,11 @@ fn a_second_run_is_free<T: Real>(case: &Case, pipeline: PipelineBuilder<T>) {
     let (second, calls) = case.counted(pipeline);
     assert_eq!((calls, fs::read(&path).unwrap()), (0, written));
     assert_same_fit(&first, &second);
+    assert_eq!(
+        (first.replayed, second.replayed),
+        (0, first.queries.total())
+    );
+    assert!(second.to_string().contains("a change in f would not show"));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use ndarray::ArrayView1;
 use ridgefn::{Context, Domain, Pipeline, Real, Verdict};
 
-use super::cases::{Case, TRAPS};
+use super::cases::{Case, HARD_PROFILES, TRAPS};
 use super::directions_only;
 
 #[test]
@@ -28,6 +28,32 @@ fn no_trap_is_wrongly_good() {
     }
 }
 
+#[test]
+fn a_good_model_is_within_the_tolerance_wherever_its_error_hides() {
+    let mut good = 0;
+    for (name, case) in HARD_PROFILES {
+        for seed in 0..3 {
+            let case = case(seed);
+            let fit = case.fit(Pipeline::learn().seed(seed));
+            if fit.verdict() == Verdict::Good {
+                let error = case.true_error(&fit);
+                assert!(error <= 2.0 * Context::DEFAULT_TOLERANCE, "{name}: {error}");
+                good += 1;
+            }
+        }
+    }
+    assert!(good >= 10, "{good}");
+}
+
+#[test]
+fn the_advice_says_how_much_of_the_domain_a_check_can_miss() {
+    // 0.9^56 and 0.48^8 are both just under 0.003.
+    for (points, share) in [(56, "under 10%"), (8, "under 52%")] {
+        let fit = Case::planted(30, 1, 3, 0).fit(Pipeline::<f64>::learn().check_points(points));
+        assert!(fit.check.advice().contains(share), "{fit}");
+    }
+}
+
 fn each_cause_has_its_verdict<T: Real>(shape: fn(Case) -> Case, noise: f64) {
     let ridge = || Case::planted(60, 2, 5, 1);
     let cases = [
@@ -47,7 +73,7 @@ fn each_cause_has_its_verdict<T: Real>(shape: fn(Case) -> Case, noise: f64) {
         let fit = shape(case).fit(directions_only::<T>(1));
         assert_eq!(fit.verdict(), expected, "case {index}, {}\n{fit}", T::NAME);
         let report = fit.to_string();
-        assert!(report.contains(&expected.to_string()) && report.contains(expected.advice()));
+        assert!(report.contains(&expected.to_string()) && report.contains(&fit.check.advice()));
     }
 }
 

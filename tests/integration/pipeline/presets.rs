@@ -20,8 +20,8 @@ fn algorithm_2_recovers_the_planted_ridge_for_exactly_the_stated_queries() {
         .unwrap();
     assert!(problem.error(fit.subspace()).unwrap() < 1e-5);
     assert_eq!(fit.verdict(), Verdict::Good);
-    assert_eq!((fit.queries.sampling, fit.queries.check), (3 * 141, 48));
-    assert_eq!((calls, fit.queries.total()), (471, 471));
+    assert_eq!((fit.queries.sampling, fit.queries.check), (3 * 141, 2 * 56));
+    assert_eq!((calls, fit.queries.total()), (535, 535));
 }
 
 #[test]

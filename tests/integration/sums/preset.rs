@@ -109,12 +109,12 @@ fn activity_follows_slopes_and_not_curvature() {
 #[test]
 fn no_budget_is_overrun_or_passed_off_as_enough() {
     let sum = PlantedSum::<f64>::near_orthonormal(3, 0.3, 0).unwrap();
-    for budget in (1..190).step_by(3) {
+    for budget in (1..290).step_by(3) {
         let pipeline = Pipeline::algorithm_5(3, 6).budget(budget);
         let fit = pipeline.fit(|x| sum.value(x), sum.domain()).unwrap();
         assert!(fit.queries.total() <= budget);
         let is_right = sum.sup_error(&fit.model).unwrap() < 1e-3;
         assert!(is_right || fit.verdict() != Verdict::Good, "{budget}");
-        assert!(budget < 130 || fit.verdict() == Verdict::Good, "{budget}");
+        assert!(budget < 226 || fit.verdict() == Verdict::Good, "{budget}");
     }
 }
