@@ -33,7 +33,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         ("waves", oscillating_sum, 20..40, WAVES),
     ];
 
-    println!("function points directions  rate reference   ({trials} trials)");
+    println!("How often exactly the active inputs are found, in {trials} trials.");
+    println!("The reference is the rate in 400 trials of an independent simulation.");
+    println!("function points directions  rate reference");
     for (name, f, active, cells) in functions {
         for (points, directions, reference) in cells {
             // The talk's eps = 0.1 with entries of 1/sqrt(m), on a box that is normalised to width 2.

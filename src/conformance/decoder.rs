@@ -22,7 +22,8 @@ struct Matrix<T> {
     is_orthogonal: bool,
 }
 
-/// Tries a decoder on orthogonal and random matrices, in each kind of storage.
+/// Tries a decoder on orthogonal and random matrices, in each kind of storage, and on one with
+/// columns of zeros, as an adaptive sampler makes.
 ///
 /// - [`Shape`](Rule::Shape): a column for each of y, with finite values at ascending indices in range.
 /// - [`Accuracy`](Rule::Accuracy): it recovers a single non-zero if the matrix is orthogonal, and
@@ -38,12 +39,13 @@ pub fn check_decoder<T: Real>(decoder: impl SparseDecoder<T>) -> Result<(), Repo
     )
 }
 
-fn matrices<T: Real>() -> crate::Result<[(String, Matrix<T>); 5]> {
+fn matrices<T: Real>() -> crate::Result<[(String, Matrix<T>); 6]> {
     let sign = |(i, j): (usize, usize)| T::of(1.0 - 2.0 * f64::from((i & j).count_ones() % 2));
     let hadamard = Array2::from_shape_fn((16, 16), sign);
     let uneven = Array2::from_shape_fn((32, 16), |(i, j)| {
         sign((i, j)) * T::of(0.25 * (j + 1) as f64)
     });
+    let some_axes = [3, 11, 15].map(|column| vec![(column, T::one())]);
     let rng = &mut stream(SEED, "directions", 0);
     let matrices = [
         ("the identity", Sensing::identity(16), true),
@@ -55,6 +57,11 @@ fn matrices<T: Real>() -> crate::Result<[(String, Matrix<T>); 5]> {
         (
             "orthogonal columns of unequal length",
             Sensing::from_dense(uneven.view())?,
+            true,
+        ),
+        (
+            "three axes",
+            Sensing::from_sparse_rows(16, &some_axes)?,
             true,
         ),
         ("random signs", Sensing::random_signs(40, 70, rng)?, false),
@@ -81,7 +88,8 @@ fn run<T: Real>(
     offer(decoder, plan)?;
     let mut x = Array2::zeros((phi.ncols(), ENTRIES.len()));
     for (column, (index, value)) in ENTRIES.into_iter().enumerate() {
-        x[[index, column]] = value * twist.scale();
+        let is_seen = phi.column(index).iter().any(|&entry| entry != 0.0);
+        x[[index, column]] = if is_seen { value * twist.scale() } else { 0.0 };
     }
     let x = x.slice(s![
         ..,

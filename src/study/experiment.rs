@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
 
-use crate::error::{Error, Result, require, require_count, require_nonzero};
+use crate::error::{Error, Result, require, require_count, require_nonzero, require_size};
 use crate::stage::catch_panic;
 
 /// How one contender did in one trial.
@@ -30,6 +30,9 @@ impl Score {
     }
 }
 
+/// No table has use for more, and an endless iterator must not fill the memory.
+const MAX_CONTENDERS: usize = 1000;
+
 type RunTrial = dyn Fn(u64) -> Result<Vec<Result<Score>>> + Send + Sync;
 
 /// Named contenders, and a trial that scores them all from one seed.
@@ -48,8 +51,11 @@ impl Experiment {
         names: impl IntoIterator<Item = impl Into<String>>,
         trial: impl Fn(u64) -> Result<Vec<Result<Score>>> + Send + Sync + 'static,
     ) -> Result<Self> {
-        let names: Vec<String> = names.into_iter().map(Into::into).collect();
-        require_nonzero("the number of contenders", names.len())?;
+        let names = names.into_iter().take(MAX_CONTENDERS + 1);
+        let names: Vec<String> = names.map(Into::into).collect();
+        let (what, limit) = ("the number of contenders", MAX_CONTENDERS as u128);
+        require_size(what, &[names.len()], limit, "split the study")?;
+        require_nonzero(what, names.len())?;
         for (position, name) in names.iter().enumerate() {
             require(
                 !names[..position].contains(name),

@@ -7,7 +7,8 @@ use crate::error::{Result, require, require_nonzero, require_positive, require_s
 /// No table or plot has use for more, and an endless iterator must not fill the memory.
 const MAX_VALUES: usize = 10_000;
 
-/// A name and up to 10000 ascending values, of any primitive number type.
+/// A name and up to 10000 different values, of any primitive number type. They are put in ascending
+/// order.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Parameter<V = f64> {
     name: String,
@@ -18,9 +19,11 @@ pub struct Parameter<V = f64> {
 impl<V: AsPrimitive<f64>> Parameter<V> {
     /// The name heads a column in tables and an axis in plots.
     pub fn new(name: impl Into<String>, values: impl IntoIterator<Item = V>) -> Self {
+        let mut values: Vec<V> = values.into_iter().take(MAX_VALUES + 1).collect();
+        values.sort_by(|a, b| a.as_().total_cmp(&b.as_()));
         Self {
             name: name.into(),
-            values: values.into_iter().take(MAX_VALUES + 1).collect(),
+            values,
             logarithmic: false,
         }
     }
@@ -44,8 +47,8 @@ impl<V: AsPrimitive<f64>> Parameter<V> {
         &self.values
     }
 
-    /// Whether it is on a log scale.
-    pub fn is_logarithmic(&self) -> bool {
+    #[cfg(feature = "plot")]
+    pub(crate) fn is_logarithmic(&self) -> bool {
         self.logarithmic
     }
 
@@ -61,7 +64,7 @@ impl<V: AsPrimitive<f64>> Parameter<V> {
         let (name, mut last) = (format!("a value of {}", self.name), f64::NEG_INFINITY);
         for &value in &values {
             let holds = value > last && value.is_finite();
-            require(holds, &name, value, "the values must be finite and ascend")?;
+            require(holds, &name, value, "the values must be finite and differ")?;
             if self.logarithmic {
                 require_positive(&name, value)?;
             }

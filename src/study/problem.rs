@@ -9,6 +9,7 @@ use crate::data::{Directions, Subspace, subspace_distance};
 use crate::domain::Domain;
 use crate::error::{Result, require, require_count, require_finite, require_size};
 use crate::function::{IntoOutcome, Outcome};
+use crate::linalg;
 use crate::problems::PlantedRidge;
 use crate::real::Real;
 use crate::sensing::MAX_DENSE_ENTRIES;
@@ -35,13 +36,13 @@ impl<T> Instance<T> {
 
 /// f, its domain and the right answer: the same in each trial, or drawn from the trial's seed.
 ///
-/// Directions are rows with a column for each input, in normalised coordinates, as
-/// [`Model::directions`](crate::Model::directions) gives them. Trials call f from several threads.
+/// Directions are rows with a column for each input. Trials call f from several threads.
 #[derive(Clone)]
 pub struct Problem<T: Real>(Arc<dyn Fn(u64) -> Result<Instance<T>> + Send + Sync>);
 
 impl<T: Real> Problem<T> {
-    /// The answer is the span of the rows of `truth`, and the error is the [`subspace_distance`].
+    /// `truth` is the A of f(x) = g(Ax), in the units that f takes; on a log scale it multiplies ln x.
+    /// The error is the [`subspace_distance`] to its span, in normalised coordinates.
     pub fn new<R: IntoOutcome<T>>(
         f: impl Fn(ArrayView1<T>) -> R + Send + Sync + 'static,
         domain: &Domain,
@@ -50,6 +51,7 @@ impl<T: Real> Problem<T> {
         let what = "columns in the true directions, one for each input";
         require_count(what, domain.inputs(), truth.ncols())?;
         require_finite("the true directions", truth.view())?;
+        let truth = normalised(truth, domain);
         Ok(Self::with_error(f, domain, move |found| {
             distance(found, truth.view())
         }))
@@ -62,7 +64,8 @@ impl<T: Real> Problem<T> {
         domain: &Domain,
         active: impl IntoIterator<Item = usize>,
     ) -> Result<Self> {
-        let (active, inputs): (Vec<usize>, _) = (active.into_iter().collect(), domain.inputs());
+        let inputs = domain.inputs();
+        let active: Vec<usize> = active.into_iter().take(inputs + 1).collect();
         let (what, remedy) = ("active inputs times inputs", "study a smaller problem");
         require_size(what, &[active.len(), inputs], MAX_DENSE_ENTRIES, remedy)?;
         let mut truth = Array2::zeros((active.len(), inputs));
@@ -74,7 +77,8 @@ impl<T: Real> Problem<T> {
         Self::new(f, domain, truth)
     }
 
-    /// `error` scores the directions found. Use it for a sum of ridges, where the span is not enough.
+    /// `error` scores the directions found, which are in normalised coordinates. Use it for a sum of
+    /// ridges, where the span is not enough.
     pub fn with_error<R: IntoOutcome<T>>(
         f: impl Fn(ArrayView1<T>) -> R + Send + Sync + 'static,
         domain: &Domain,
@@ -129,6 +133,18 @@ impl<T: Real> fmt::Debug for Problem<T> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(out, "Problem<{}>", T::NAME)
     }
+}
+
+/// Unit rows on inputs scaled to `[-1, 1]`. A direction converts as the gradient of a . x does.
+fn normalised(mut rows: Array2<f64>, domain: &Domain) -> Array2<f64> {
+    let ones = Array1::ones(domain.inputs());
+    for mut row in rows.rows_mut() {
+        let scaled = domain.normalise_gradient(ones.view(), row.view());
+        let length = linalg::norm(scaled.view()).max(f64::MIN_POSITIVE);
+        let unit = (scaled / length).insert_axis(Axis(0));
+        row.assign(&domain.spread(unit.view()).row(0));
+    }
+    rows
 }
 
 /// Only the inputs that either side uses are factored.

@@ -34,9 +34,9 @@ pub struct Study {
 
 impl Study {
     /// The most trials times settings times contenders. Each takes up to 200 bytes.
-    pub const MAX_RUNS: usize = 10_000_000;
+    const MAX_RUNS: usize = 10_000_000;
 
-    /// This many trials at each setting.
+    /// This many trials at each setting. Trials times settings times contenders may be ten million.
     pub fn new(trials: usize) -> Self {
         Self {
             trials,

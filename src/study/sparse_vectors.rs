@@ -66,6 +66,8 @@ impl SparseVectors {
     }
 
     /// Adds to each column of Y a random error of length `noise * |y|`. Decoders are told its length.
+    /// Their errors are then of about that size, so set [`Study::threshold`](super::Study::threshold)
+    /// above it.
     pub fn noise(self, noise: f64) -> Self {
         Self { noise, ..self }
     }
@@ -141,14 +143,17 @@ impl<T: Real> Draw<T> {
 
 impl Experiment {
     /// Each decoder solves the same random system. The error is |X^ - X| / |X| in the Frobenius norm,
-    /// and each entry of Y counts as a query.
+    /// and each entry of Y counts as a query. A decoder that refuses the sizes has a fault in each trial.
     pub fn sparse_vectors<T: Real>(problem: SparseVectors, decoders: &Decoders<T>) -> Result<Self> {
         let (plan, stages) = (problem.check()?, decoders.stages.clone());
-        stages.iter().try_for_each(|stage| stage.check(&plan))?;
+        (stages.iter()).try_for_each(|stage| stage.check(&Plan::default()))?;
         Self::new(&decoders.names, move |seed| {
             let draw = problem.draw::<T>(seed)?;
             warm_up(&draw.system)?;
-            let scores = stages.iter().map(|stage| contain(|| draw.score(stage)));
+            let scores = stages.iter().map(|stage| {
+                stage.check(&plan)?;
+                contain(|| draw.score(stage))
+            });
             Ok(scores.collect())
         })
     }

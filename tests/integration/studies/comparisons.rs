@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use ridgefn::decoder::{BasisPursuit, Column, Iht, JointPursuit, Omp, Stop, System};
+use ridgefn::decoder::{BasisPursuit, Column, Iht, JointPursuit, LeastSquares, Omp, Stop, System};
 use ridgefn::ndarray::{Array2, ArrayView1, array};
 use ridgefn::oracle::ExactGradient;
 use ridgefn::study::{Decoders, Experiment, Problem, SparseVectors, Study};
@@ -191,6 +191,32 @@ fn the_truth_has_a_column_for_fixed_inputs_too() -> Result<()> {
 }
 
 #[test]
+fn the_truth_is_in_the_units_of_f() -> Result<()> {
+    let domain = Domain::boxed([(0.0, 1.0), (2.0, 2.0), (0.0, 10.0), (1.0, 9.0)])?;
+    let f = |x: ArrayView1<f64>| (x[0] + x[1] + 0.1 * x[2] - 0.5 * x[3].ln()).sin();
+    let truth = array![[1.0, 1.0, 0.1, -0.5]];
+    let problem = Problem::new(f, &domain.with_log_scales([3])?, truth)?;
+    let experiment = Experiment::pipelines(&problem, [("learn", Pipeline::learn())])?;
+    assert_eq!(
+        Study::new(2).compare(&experiment)?.get("learn")?.successes,
+        2
+    );
+    Ok(())
+}
+
+#[test]
+fn a_decoder_that_refuses_the_sizes_costs_only_itself() -> Result<()> {
+    let decoders = Decoders::<f64>::new()
+        .with(Omp::default())
+        .with(LeastSquares::default());
+    let experiment = Experiment::sparse_vectors(SparseVectors::new(30, 50, 2), &decoders)?;
+    let results = Study::new(3).compare(&experiment)?;
+    assert_eq!(results.get("Omp")?.successes, 3);
+    assert_eq!(results.get("LeastSquares")?.faults().count(), 3);
+    Ok(())
+}
+
+#[test]
 fn bad_problems_and_decoders_are_refused() -> Result<()> {
     let omp = Decoders::<f64>::new().with(Omp::default());
     let (fine, vectors) = (
@@ -222,6 +248,10 @@ fn bad_problems_and_decoders_are_refused() -> Result<()> {
     assert_error(Problem::new(f, &domain, array![[1.0, f64::NAN]]), "finite");
     assert_error(
         Problem::coordinates(f, &domain, [2]),
+        "an active input is 2",
+    );
+    assert_error(
+        Problem::coordinates(f, &domain, 0..),
         "an active input is 2",
     );
     let impossible = Experiment::decoders(

@@ -103,7 +103,8 @@ fn bad_studies_are_refused() -> Result<()> {
 
     let sweep = |parameter: Parameter| study.sweep(parameter, |_| constant("a", 0.0));
     assert_error(sweep(Parameter::new("n", [])), "values of n is 0");
-    assert_error(sweep(Parameter::new("n", [2.0, 1.0])), "ascend");
+    assert_error(sweep(Parameter::new("n", [2.0, 1.0, 2.0])), "differ");
+    assert_eq!(Parameter::new("n", [3, 1, 2]).values(), [1, 2, 3]);
     assert_error(sweep(Parameter::new("n", [f64::NAN])), "finite");
     assert_error(sweep(Parameter::new("n", [0.0]).logarithmic()), "positive");
     assert_error(
@@ -114,6 +115,9 @@ fn bad_studies_are_refused() -> Result<()> {
         constant(&n.to_string(), 0.0)
     });
     assert_error(renamed, "every setting must have");
+
+    let endless = (0_usize..).map(|number| number.to_string());
+    assert_error(Experiment::new(endless, |_| Ok(vec![])), "above the limit");
 
     let panics = Experiment::new(["a"], |_| panic!("no problem to draw"))?;
     assert_error(study.compare(&panics), "it panicked: no problem to draw");
