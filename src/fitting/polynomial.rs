@@ -59,9 +59,10 @@ impl Family for TotalDegree {
     }
 
     fn slopes(&self, y: ArrayView2<f64>, coefficients: ArrayView1<f64>) -> Array2<f64> {
-        self.terms
-            .slopes(self.region.scaled(y).view(), &coefficients.to_vec())
-            / ArrayView1::from(&self.region.half_widths)
+        let slopes = self
+            .terms
+            .slopes(self.region.scaled(y).view(), &coefficients.to_vec());
+        self.region.unscale(y, slopes)
     }
 
     fn depends_on_span_only(&self) -> bool {

@@ -137,14 +137,9 @@ impl ProfileFunction for Polynomial {
             scale,
             ..
         } = &self.series;
-        let mut gradients = self.terms.slopes(region.retracted(y).view(), coefficients);
-        for ((mut gradient, y), sum) in gradients
-            .rows_mut()
-            .into_iter()
-            .zip(y.rows())
-            .zip(self.sums(y))
-        {
-            region.pull_back(y, gradient.view_mut());
+        let slopes = self.terms.slopes(region.retracted(y).view(), coefficients);
+        let mut gradients = region.unretract(y, slopes);
+        for (mut gradient, sum) in gradients.rows_mut().into_iter().zip(self.sums(y)) {
             gradient *= if sum.abs() <= LARGEST_SUM {
                 *scale
             } else {

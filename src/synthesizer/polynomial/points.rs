@@ -8,6 +8,7 @@
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use rand::RngExt;
 
+use crate::check::test_spread;
 use crate::context::Context;
 use crate::data::{Samples, Subspace};
 use crate::domain::Domain;
@@ -76,6 +77,11 @@ impl<'a, T: Real> Points<'a, T> {
 
     pub fn len(&self) -> usize {
         self.samples.values().len()
+    }
+
+    /// The standard deviation of the paid points along a direction.
+    pub fn spread(&self) -> f64 {
+        test_spread(self.cx, self.subspace)
     }
 
     /// The new points asked for, and how many of them gave a value.

@@ -33,6 +33,13 @@ const STALL_GAIN: f64 = 3.0;
 /// An oscillation leaves an error above this until the degree catches up with it, so it gets more time.
 const UNRESOLVED: f64 = 0.3;
 
+/// The width of a focus, in standard deviations of A x.
+const FOCUS_DEVIATIONS: f64 = 0.7;
+
+/// The first points are few in the tails, where their leave-one-out error cannot speak. So it ends
+/// the search only under this share of the goal.
+const SHARE_OF_GOAL_AT_FIRST: f64 = 0.3;
+
 /// New directions must divide the held-out error by this, which chance does not.
 const GAIN_OF_REFINING: f64 = 2.0;
 
@@ -68,6 +75,8 @@ pub(super) struct Search<'a, T: Real> {
     points: Points<'a, T>,
     directions: Array2<f64>,
     is_refined: bool,
+    /// That of the best fit so far.
+    focus: Option<f64>,
     /// The number of points and the least error so far, after each round.
     history: Vec<(usize, f64)>,
 }
@@ -93,6 +102,7 @@ impl<'a, T: Real> Search<'a, T> {
             points: Points::new(subspace, paid, reach, cx),
             directions: subspace.basis().weights().mapv(T::f64),
             is_refined: false,
+            focus: None,
             history: Vec::new(),
         }
     }
@@ -165,6 +175,7 @@ impl<'a, T: Real> Search<'a, T> {
                 .map(|limit| limit.min(radius))
                 .collect(),
             radius,
+            focus: self.focus,
         }
     }
 
@@ -213,17 +224,30 @@ impl<'a, T: Real> Search<'a, T> {
         Ok(fitted)
     }
 
-    fn best(&self, table: &Table) -> Result<Fitted> {
+    /// The best degree, with a focus if that is needed and helps.
+    fn best(&mut self, table: &Table) -> Result<Fitted> {
         let region = self.region(table, self.directions.view());
         // Degrees beyond the goal cost no queries, and make the model and its eigenvalues better.
-        let enough = self.goal.powi(2);
-        Fitted::best(
-            table,
-            self.directions.view(),
-            &region,
-            self.max_terms,
-            enough,
-        )
+        let (directions, enough) = (self.directions.view(), self.goal.powi(2));
+        let best_with = |focus| {
+            let region = Region {
+                focus,
+                ..region.clone()
+            };
+            Fitted::best(table, directions, &region, self.max_terms, enough)
+        };
+        let plain = best_with(None)?;
+        self.focus = None;
+        if plain.error() <= self.goal {
+            return Ok(plain);
+        }
+        let focus = Some(FOCUS_DEVIATIONS * self.points.spread());
+        let focused = best_with(focus)?;
+        if focused.error() >= plain.error() {
+            return Ok(plain);
+        }
+        self.focus = focus;
+        Ok(focused)
     }
 
     /// Whether f differs at equal A x by more than its noise explains and the goal allows.
@@ -248,7 +272,14 @@ impl<'a, T: Real> Search<'a, T> {
             return Ok(LEAST_POINTS);
         }
         if error <= self.goal || self.rank() == 0 {
-            return Err(End::Accurate);
+            let is_early = self.history.len() == 1
+                && self.rank() > 0
+                && error > SHARE_OF_GOAL_AT_FIRST * self.goal;
+            return if is_early {
+                Ok(grown)
+            } else {
+                Err(End::Accurate)
+            };
         }
         let scatter = self.points.scatter(table).filter(|_| !self.is_refined);
         let is_at_floor = error <= NEAR_THE_FLOOR * scatter.unwrap_or(0.0).max(noise);

@@ -29,20 +29,16 @@ fn no_trap_is_wrongly_good() {
 }
 
 #[test]
-fn a_good_model_is_within_the_tolerance_wherever_its_error_hides() {
-    let mut good = 0;
+fn a_profile_is_within_the_tolerance_wherever_its_error_hides() {
     for (name, case) in HARD_PROFILES {
         for seed in 0..3 {
             let case = case(seed);
             let fit = case.fit(Pipeline::learn().seed(seed));
-            if fit.verdict() == Verdict::Good {
-                let error = case.true_error(&fit);
-                assert!(error <= 2.0 * Context::DEFAULT_TOLERANCE, "{name}: {error}");
-                good += 1;
-            }
+            assert_eq!(fit.verdict(), Verdict::Good, "{name}, seed {seed}\n{fit}");
+            let error = case.true_error(&fit);
+            assert!(error <= Context::DEFAULT_TOLERANCE, "{name}: {error}");
         }
     }
-    assert!(good >= 10, "{good}");
 }
 
 #[test]

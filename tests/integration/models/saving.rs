@@ -10,6 +10,7 @@ use super::{along, polynomial, uniform};
 use crate::assert_error;
 
 const FIXTURE: &str = include_str!("../../fixtures/model.json");
+const FOCUSED: &str = include_str!("../../fixtures/focused.json");
 const SUM: &str = include_str!("../../fixtures/sum.json");
 
 fn fixture() -> Model<f64> {
@@ -32,6 +33,22 @@ fn the_fixture_predicts_what_its_formula_says() {
         .unwrap()[0];
     assert!((value - (10.0 + 2.0 * sum)).abs() < 1e-13);
     assert_eq!(fixture().to_json().unwrap(), FIXTURE.trim_end());
+}
+
+#[test]
+fn the_fixture_with_a_focus_predicts_what_its_formula_says() {
+    // This is x = (0.5, 0) when normalised, so y = (0.3, 0.4), at a distance of 0.5.
+    let point = array![[3.0, 9.81, 10.0]];
+    let shortened = |distance: f64| 0.25 * (distance / 0.25).asinh();
+    let (a, b) = (
+        0.6 * shortened(0.5) / shortened(1.4),
+        0.8 * shortened(0.5) / shortened(1.4),
+    );
+    let sum = 0.1 + 0.7 * a + 0.2 * (2.0 * a * a - 1.0) - 0.3 * b
+        + 0.05 * (2.0 * b * b - 1.0)
+        + 0.4 * a * b;
+    let model = Model::<f64>::from_json(FOCUSED).unwrap();
+    assert!((model.predict(point.view()).unwrap()[0] - (10.0 + 2.0 * sum)).abs() < 1e-13);
 }
 
 #[test]
@@ -224,7 +241,7 @@ fn each_number_in_a_file_may_be_extreme() {
         "4000000000",
         "18446744073709551615",
     ];
-    for fixture in [FIXTURE, SUM] {
+    for fixture in [FIXTURE, FOCUSED, SUM] {
         let is_part = |letter: char| letter.is_ascii_digit() || "-.".contains(letter);
         for (place, _) in fixture.match_indices([':', '[', ',']) {
             let (before, rest) = fixture.split_at(place + 1);
@@ -243,7 +260,7 @@ proptest! {
 
     #[test]
     fn a_mutated_file_is_refused_or_sound(
-        fixture in proptest::sample::select(&[FIXTURE, SUM][..]),
+        fixture in proptest::sample::select(&[FIXTURE, FOCUSED, SUM][..]),
         place: proptest::sample::Index,
         removed in prop_oneof![0..3_usize, 0..40_usize],
         inserted in "|[0-9]|[-,.\\[\\]{}\"]|e30[0-8]|e-3[0-2]0|null|[0-9]{12}",
