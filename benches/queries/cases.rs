@@ -286,7 +286,9 @@ pub const TRAPS: [Family; 17] = [
 /// Profiles whose error hides in a small part of the domain.
 pub const HARD_PROFILES: [Family; 6] = [
     ("steep step", |seed| {
-        Case::profile(1, 10, seed, |y| (6.0 * y[0]).tanh())
+        let mut rng = stream(seed, "step", 0);
+        let (slope, place) = (rng.random_range(2.0..8.0), rng.random_range(-0.6..0.6));
+        Case::profile(1, 30, seed, move |y| (slope * (y[0] - place)).tanh())
     }),
     ("peak", |seed| {
         Case::profile(2, 10, seed, |y| 1.0 / (1.0 + 4.0 * y.dot(&y)))

@@ -1,6 +1,7 @@
 //! Fitting profiles and directions to values of f. It is all in `f64`, and makes no queries.
 
 mod additive;
+mod landmarks;
 mod polynomial;
 mod projection;
 mod resampling;
@@ -10,6 +11,7 @@ mod spectrum;
 mod table;
 
 pub(crate) use additive::Series;
+pub(crate) use landmarks::Landmarks;
 pub(crate) use polynomial::{Fitted, TotalDegree};
 pub(crate) use projection::{Family, Projection};
 pub(crate) use resampling::{Replicate, Resampler, draw_rows};

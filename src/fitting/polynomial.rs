@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
-use super::{Family, Projection, Table};
+use super::{Family, Landmarks, Projection, Table};
 use crate::error::Result;
 use crate::model::{Polynomial, Region, Series, Terms};
 
@@ -97,9 +97,20 @@ impl Fitted {
         max_terms: usize,
         enough: f64,
     ) -> Result<Self> {
-        let fit = |degree| Self::new(table, directions.to_owned(), region.clone(), degree);
+        let degrees = TotalDegree::supported(region.rank(), max_terms, table.len());
+        Self::best_of(degrees, enough, |degree| {
+            Self::new(table, directions.to_owned(), region.clone(), degree)
+        })
+    }
+
+    /// The same, among the `fit`s of `degrees` that start at 0.
+    pub fn best_of(
+        degrees: impl Iterator<Item = usize>,
+        enough: f64,
+        fit: impl Fn(usize) -> Result<Self>,
+    ) -> Result<Self> {
         let mut best = fit(0)?;
-        for degree in TotalDegree::supported(region.rank(), max_terms, table.len()).skip(1) {
+        for degree in degrees.skip(1) {
             if best.error() <= enough {
                 break;
             }
@@ -109,6 +120,22 @@ impl Fitted {
             }
         }
         Ok(best)
+    }
+
+    /// Raises the error to the variance of the fit over the domain. A high degree can pass through
+    /// every point and be wild in a gap, where leaving a point out shows nothing.
+    pub fn with_gaps(mut self, table: &Table, landmarks: &Landmarks) -> Self {
+        let t = self
+            .family
+            .region
+            .retracted(landmarks.along(self.directions()).view());
+        let variances = self
+            .projection
+            .variances(self.family.terms.design(t.view()).view());
+        self.projection.error = self
+            .error()
+            .max(table.share(variances.dot(&landmarks.weights)));
+        self
     }
 
     /// The fit of the same degree with the directions free too.
@@ -137,6 +164,10 @@ impl Fitted {
     /// See [`Projection::error`].
     pub fn error(&self) -> f64 {
         self.projection.error
+    }
+
+    pub fn focus(&self) -> Option<f64> {
+        self.family.region.focus
     }
 
     pub fn degree(&self) -> usize {

@@ -72,6 +72,13 @@ impl Projection {
         linalg::norm(self.residuals.view())
     }
 
+    /// The variance that the residuals leave in the fit at each row of a `design`.
+    pub fn variances(&self, design: ArrayView2<f64>) -> Array1<f64> {
+        let spare = self.residuals.len().saturating_sub(self.coefficients.len());
+        let of_a_row = self.misfit().powi(2) / spare.max(1) as f64;
+        self.solver.whiten(design).pow2().sum_axis(Axis(1)) * of_a_row
+    }
+
     /// Fits the directions too, in at most `steps` steps. The misfit never grows.
     pub fn refine(mut self, table: &Table, family: &impl Family, steps: usize) -> Result<Self> {
         if self.directions.is_empty() || self.freedom(family) == 0 {

@@ -111,7 +111,7 @@ impl Polynomial {
         self.terms.len()
     }
 
-    /// The leave-one-out mean squared error of the fit, as a share of the variance of f, up to 1.
+    /// The fit's own estimate of its mean squared error, as a share of the variance of f, up to 1.
     pub fn error(&self) -> f64 {
         self.series.error
     }

@@ -11,7 +11,7 @@ use crate::check::Verdict;
 use crate::context::Context;
 use crate::data::{Directions, Samples, Subspace};
 use crate::error::{Result, require_count, require_nonzero, require_size};
-use crate::fitting::{Fitted, Spectrum, uniform_coordinates};
+use crate::fitting::{Spectrum, uniform_coordinates};
 use crate::function::Evaluator;
 use crate::linalg;
 use crate::model::{Model, Polynomial, Profile, ProfileFunction};
@@ -114,9 +114,7 @@ impl<T: Real> RidgeSynthesizer<T> for PolynomialFit {
 
         // Fitted again, for the directions as they are stored: rotated, rounded and with fixed signs.
         let directions = subspace.basis().weights().mapv(T::f64);
-        let region = search.region(&found.table, directions.view());
-        let fitted = Fitted::new(&found.table, directions, region, found.fitted.degree())?;
-        let profile = Profile::Polynomial(fitted.polynomial(&found.table)?);
+        let profile = Profile::Polynomial(search.refit(&found, directions)?);
         Model::new(cx.domain.clone(), subspace, profile)
     }
 

@@ -6,10 +6,10 @@ use super::points::Points;
 use crate::context::Context;
 use crate::data::{Samples, Subspace};
 use crate::error::Result;
-use crate::fitting::{Fitted, Table, TotalDegree};
+use crate::fitting::{Fitted, Landmarks, Table, TotalDegree};
 use crate::function::Evaluator;
 use crate::linalg;
-use crate::model::{Region, Terms};
+use crate::model::{Polynomial, Region, Terms};
 use crate::real::Real;
 
 /// Errors are heavy-tailed and the check counts its worst five times, so the fit aims this far inside
@@ -73,6 +73,7 @@ pub(super) struct Search<'a, T: Real> {
     /// The standard deviations of A x beyond which lies about that share of the domain.
     reach: f64,
     points: Points<'a, T>,
+    landmarks: Landmarks,
     directions: Array2<f64>,
     is_refined: bool,
     /// That of the best fit so far.
@@ -94,13 +95,15 @@ impl<'a, T: Real> Search<'a, T> {
                 .min(SHARE_OF_TOLERANCE * Context::DEFAULT_TOLERANCE)
                 .ln())
         .sqrt();
+        let directions = subspace.basis().weights().mapv(T::f64);
         Self {
             cx,
             max_terms,
             goal,
             reach,
             points: Points::new(subspace, paid, reach, cx),
-            directions: subspace.basis().weights().mapv(T::f64),
+            landmarks: Landmarks::new(&cx.domain, directions.view(), &mut cx.rng("landmarks", 0)),
+            directions,
             is_refined: false,
             focus: None,
             history: Vec::new(),
@@ -152,8 +155,16 @@ impl<'a, T: Real> Search<'a, T> {
         }
     }
 
+    /// The polynomial of `found` again, along other directions in its span.
+    pub fn refit(&self, found: &Found, directions: Array2<f64>) -> Result<Polynomial> {
+        let Found { table, fitted, .. } = found;
+        let region = self.region(table, directions.view());
+        let fitted = Fitted::new(table, directions, region, fitted.degree())?;
+        fitted.with_gaps(table, &self.landmarks).polynomial(table)
+    }
+
     /// The region that holds the table's points and all but the goal's share of the domain.
-    pub fn region(&self, table: &Table, directions: ArrayView2<f64>) -> Region {
+    fn region(&self, table: &Table, directions: ArrayView2<f64>) -> Region {
         // The length of k normal coordinates is about sqrt(k) - 1 more than that of one.
         let deviations = self.reach + (directions.nrows() as f64).sqrt() - 0.5;
         let radius = if self.cx.domain.is_ball() {
@@ -193,6 +204,7 @@ impl<'a, T: Real> Search<'a, T> {
     /// The best fit to `table`, with new directions if they prove better.
     fn fit(&mut self, table: &Table, noise: f64) -> Result<Fitted> {
         let mut fitted = self.best(table)?;
+        self.focus = fitted.focus();
         if fitted.error() <= self.goal || !self.may_gain_by_refining(table, noise) {
             return Ok(fitted);
         }
@@ -209,8 +221,9 @@ impl<'a, T: Real> Search<'a, T> {
                 break;
             }
             let region = self.region(table, self.directions.view());
-            let trial =
-                Fitted::new(table, self.directions.clone(), region, degree)?.refined(table)?;
+            let trial = Fitted::new(table, self.directions.clone(), region, degree)?
+                .refined(table)?
+                .with_gaps(table, &self.landmarks);
             let gain = if self.is_refined {
                 1.0
             } else {
@@ -225,7 +238,7 @@ impl<'a, T: Real> Search<'a, T> {
     }
 
     /// The best degree, with a focus if that is needed and helps.
-    fn best(&mut self, table: &Table) -> Result<Fitted> {
+    fn best(&self, table: &Table) -> Result<Fitted> {
         let region = self.region(table, self.directions.view());
         // Degrees beyond the goal cost no queries, and make the model and its eigenvalues better.
         let (directions, enough) = (self.directions.view(), self.goal.powi(2));
@@ -234,20 +247,22 @@ impl<'a, T: Real> Search<'a, T> {
                 focus,
                 ..region.clone()
             };
-            Fitted::best(table, directions, &region, self.max_terms, enough)
+            let degrees = TotalDegree::supported(self.rank(), self.max_terms, table.len());
+            Fitted::best_of(degrees, enough, |degree| {
+                let fitted = Fitted::new(table, directions.to_owned(), region.clone(), degree)?;
+                Ok(fitted.with_gaps(table, &self.landmarks))
+            })
         };
         let plain = best_with(None)?;
-        self.focus = None;
         if plain.error() <= self.goal {
             return Ok(plain);
         }
-        let focus = Some(FOCUS_DEVIATIONS * self.points.spread());
-        let focused = best_with(focus)?;
-        if focused.error() >= plain.error() {
-            return Ok(plain);
-        }
-        self.focus = focus;
-        Ok(focused)
+        let focused = best_with(Some(FOCUS_DEVIATIONS * self.points.spread()))?;
+        Ok(if focused.error() < plain.error() {
+            focused
+        } else {
+            plain
+        })
     }
 
     /// Whether f differs at equal A x by more than its noise explains and the goal allows.

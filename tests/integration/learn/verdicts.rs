@@ -42,6 +42,14 @@ fn a_profile_is_within_the_tolerance_wherever_its_error_hides() {
 }
 
 #[test]
+fn a_profile_is_not_wild_in_a_gap_between_its_points() {
+    // Here a degree of 22 passes through every point to 3e-7, and misses f by 5% between two of them.
+    let case = Case::profile(1, 10, 5269, |y| (6.0 * y[0]).tanh());
+    let fit = case.fit(Pipeline::learn().seed(5269));
+    assert!(case.true_error(&fit) < Context::DEFAULT_TOLERANCE, "{fit}");
+}
+
+#[test]
 fn the_advice_says_how_much_of_the_domain_a_check_can_miss() {
     // 0.9^56 and 0.48^8 are both just under 0.003.
     for (points, share) in [(56, "under 10%"), (8, "under 52%")] {
