@@ -92,20 +92,20 @@ pub const ALL: &[Entry] = &[
         silent(move || Ok(points.dot(&a.t())))
     }),
     ("predict, n points", 2000, |n| {
-        on_points(n, 1000, Model::predict)
+        on_points(n, 1000, |model, x| model.predict(x))
     }),
     ("predict, points in columns", 2000, |n| {
         let (model, points) = (learned(1000, 1000)?.model, uniform(1000, n)?);
         silent(move || model.predict(points.t()))
     }),
     ("predict, 30 inputs in use", 2000, |n| {
-        on_points(n, 30, Model::predict)
+        on_points(n, 30, |model, x| model.predict(x))
     }),
     ("gradients, n points", 2000, |n| {
-        on_points(n, 1000, Model::gradients)
+        on_points(n, 1000, |model, x| model.gradients(x))
     }),
     ("extrapolates, n points", 2000, |n| {
-        on_points(n, 1000, Model::extrapolates)
+        on_points(n, 1000, |model, x| model.extrapolates(x))
     }),
     ("predict, n calls of one point", 2000, |n| {
         let (model, point) = (learned(1000, 30)?.model, uniform(1, 1000)?);

@@ -159,7 +159,9 @@ impl Check {
             Verdict::Partial if self.is_cross_validated => {
                 "Accept a larger tolerance, or try more rows or a higher rank."
             }
-            Verdict::Partial if self.leak < self.model_error => {
+            Verdict::Partial
+                if self.leak < self.model_error && self.leak < Some(self.tolerance) =>
+            {
                 "The profile falls short, as it does at a kink or a jump. Accept a larger tolerance, or ask for the directions alone."
             }
             Verdict::Good => match [self.pairs, self.points]

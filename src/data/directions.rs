@@ -3,6 +3,7 @@
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
+use super::subspace_distance;
 use crate::error::{Result, require, require_count, require_finite};
 use crate::linalg;
 use crate::real::Real;
@@ -94,6 +95,24 @@ impl<T: Real> Directions<T> {
             dense.column_mut(input).assign(&column);
         }
         dense
+    }
+
+    /// The [`subspace_distance`] between the spans, on only the inputs that carry weight in either.
+    pub(crate) fn distance_to(&self, other: &Self) -> Result<T> {
+        let mut shared = [&self.inputs[..], &other.inputs].concat();
+        shared.sort();
+        shared.dedup();
+        let [a, b] = [self, other].map(|directions| {
+            let place = |input| shared.partition_point(|other| other < input);
+            let inputs = directions.inputs.iter().map(place).collect();
+            Self {
+                dim: shared.len(),
+                inputs,
+                weights: directions.weights.clone(),
+            }
+            .to_dense()
+        });
+        subspace_distance(a.view(), b.view())
     }
 
     /// The entries of `point` that carry weight.

@@ -30,7 +30,8 @@ impl<T: Real> Samples<T> {
         self.values.push(value);
     }
 
-    /// One row for each sample, and one column for each input of the subspace's basis.
+    /// One row for each sample, and one column for each input of the subspace's basis. So A x is
+    /// `points().dot(&subspace.basis().weights().t())`.
     pub fn points(&self) -> ArrayView2<'_, T> {
         self.points.view()
     }

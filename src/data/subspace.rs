@@ -178,7 +178,8 @@ impl<T: Real> Subspace<T> {
 
     /// The [`subspace_distance`] to the span of `rows`.
     pub fn distance_to(&self, rows: ArrayView2<T>) -> Result<T> {
-        subspace_distance(self.basis.to_dense().view(), rows)
+        require_count("columns", self.basis.dim(), rows.ncols())?;
+        self.basis.distance_to(&Directions::from_dense(rows)?)
     }
 }
 

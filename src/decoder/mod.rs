@@ -24,6 +24,7 @@ mod least_squares;
 mod linear_program;
 mod omp;
 mod pool;
+mod projection_or_pursuit;
 mod support;
 mod system;
 mod target;
@@ -37,6 +38,7 @@ pub use least_squares::LeastSquares;
 pub use linear_program::LpBasisPursuit;
 use ndarray::ArrayView2;
 pub use omp::Omp;
+pub(crate) use projection_or_pursuit::ProjectionOrPursuit;
 pub use support::MAX_SUPPORT;
 pub use system::System;
 

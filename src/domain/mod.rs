@@ -216,6 +216,11 @@ impl Domain {
         span.inputs().start + (coordinate - span.coordinates().start)
     }
 
+    /// In the user's units, or in their logarithm for a log scale.
+    pub(crate) fn half_width(&self, coordinate: usize) -> f64 {
+        self.span_of(coordinate).half
+    }
+
     fn span_of(&self, coordinate: usize) -> &Span {
         let position = self
             .spans

@@ -13,6 +13,9 @@ use crate::stage::{Plan, Stage};
 /// The basis is a dense k x k block.
 const MAX_COUNT: u128 = 5_000;
 
+/// The longest rows that are only cross-talk are closer than this ratio.
+const CLEAR_LEAD: f64 = 1.25;
+
 /// The k inputs whose rows of X^ are longest (Schnass and Vybiral). Rows of zeros are never taken.
 #[derive(Clone, Copy, Debug)]
 pub struct LargestRows {
@@ -50,6 +53,10 @@ impl<T: Real> SubspaceEstimator<T> for LargestRows {
             .iter()
             .map(|&(_, length)| mean_square(length, x.count()))
             .collect();
+        let is_unclear = (ranked
+            .get(self.count)
+            .zip(ranked.get(self.count.wrapping_sub(1))))
+        .is_some_and(|(left, taken)| taken.1.f64() < CLEAR_LEAD * left.1.f64());
         ranked.truncate(self.count);
 
         let mut inputs: Vec<usize> = ranked.iter().map(|&(input, _)| input).collect();
@@ -62,6 +69,12 @@ impl<T: Real> SubspaceEstimator<T> for LargestRows {
             }
         };
         let weights = Array2::from_shape_fn((ranked.len(), inputs.len()), weight);
-        Subspace::new(Directions::new(cx.dim(), inputs, weights)?, eigenvalues)
+        let subspace = Subspace::new(Directions::new(cx.dim(), inputs, weights)?, eigenvalues)?;
+        Ok(match is_unclear {
+            true => subspace.with_remark(
+                "The last input taken hardly stands out from those left, so f may not depend on it.",
+            ),
+            false => subspace,
+        })
     }
 }

@@ -19,7 +19,10 @@ use crate::error::{Result, require, require_nonzero};
 use crate::real::Real;
 use crate::stage::{Order, Plan, Stage};
 
-/// Finds A^ from X^.
+/// Finds A^ from X^. Test your own with [`check_estimator`](crate::conformance::check_estimator).
+///
+/// [`Subspace::new`] takes orthonormal rows and [`Subspace::from_ridges`] any independent unit rows.
+/// For a singular value decomposition, call [`TruncatedSvd`] from your own.
 pub trait SubspaceEstimator<T: Real>: Stage {
     /// Whether it reads gradients or Hessians. It must agree with the oracle.
     fn order(&self) -> Order {

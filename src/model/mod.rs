@@ -25,7 +25,7 @@ use crate::real::Real;
 /// f^(x) = g^(A^ x). It never holds f. Points are rows, in the user's units.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(bound = "", try_from = "Parts<T>")]
-pub struct Model<T: Real> {
+pub struct Model<T: Real = f64> {
     domain: Domain,
     subspace: Subspace<T>,
     profile: Profile,
@@ -83,13 +83,27 @@ impl<T: Real> Model<T> {
         &self.profile
     }
 
-    /// A^ with a column for every input of f, in normalised coordinates.
+    /// A^ with a column for every input of f, each scaled to `[-1, 1]`, so that weights compare inputs
+    /// of different ranges. See also [`directions_in_units`](Self::directions_in_units).
     ///
     /// For a sum these are its ridges. They leave out the [`quadratic_span`](Self::quadratic_span)
     /// and the [`linear_part`](Self::linear_part), which follow them among the
     /// [`coordinates`](Self::coordinates).
     pub fn directions(&self) -> Array2<T> {
         self.part(0)
+    }
+
+    /// The [`directions`](Self::directions) as weights of the user's own inputs, or of their natural
+    /// logarithms on log scales. Times a point's offset from the centre of the domain, they give its
+    /// [`coordinates`](Self::coordinates).
+    pub fn directions_in_units(&self) -> Array2<T> {
+        let mut rows = self.directions();
+        for &coordinate in self.subspace.directions().inputs() {
+            let half = self.domain.half_width(coordinate);
+            let mut column = rows.column_mut(self.domain.input_of(coordinate));
+            column.mapv_inplace(|weight| T::of(weight.f64() / half));
+        }
+        rows
     }
 
     /// Rows that span two or more quadratic terms of a sum, or none. Many sets of directions give

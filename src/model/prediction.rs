@@ -1,6 +1,6 @@
 //! A model at the user's points.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use ndarray::{Array1, Array2, ArrayView1, AsArray, Axis, Ix2};
 
 use super::{Model, ProfileFunction};
 use crate::context::Context;
@@ -10,7 +10,8 @@ use crate::real::Real;
 
 impl<T: Real> Model<T> {
     /// A^ x for each point: the axes of a summary plot.
-    pub fn coordinates(&self, points: ArrayView2<T>) -> Result<Array2<f64>> {
+    pub fn coordinates<'p>(&self, points: impl AsArray<'p, T, Ix2>) -> Result<Array2<f64>> {
+        let points = points.into();
         require_count("inputs in each point", self.domain.inputs(), points.ncols())?;
         let directions = self.subspace.directions();
         let coordinates = self
@@ -29,23 +30,31 @@ impl<T: Real> Model<T> {
     }
 
     pub(crate) fn stand_alone(&self) -> Result<&dyn ProfileFunction> {
-        let rule = "that needs f; use `predict_with`, or a synthesizer that fits a profile";
+        let rule =
+            "only a fitted one can do without f; use `predict_with`, or fit with `PolynomialFit`";
         self.profile
             .function()
-            .ok_or_else(|| Error::invalid("the profile", "a restriction of f", rule))
+            .ok_or_else(|| Error::invalid("the model's profile", "f itself", rule))
     }
 
     /// f^ at each point. Beyond the fitted range it stays bounded; see
     /// [`extrapolates`](Self::extrapolates).
-    pub fn predict(&self, points: ArrayView2<T>) -> Result<Array1<T>> {
+    pub fn predict<'p>(&self, points: impl AsArray<'p, T, Ix2>) -> Result<Array1<T>> {
+        let points = points.into();
         Ok(self
             .stand_alone()?
             .values(self.coordinates(points)?.view())
             .mapv(T::of))
     }
 
+    /// f^ at one point, such as a slice or a one-dimensional array.
+    pub fn predict_one<'p>(&self, point: impl AsArray<'p, T>) -> Result<T> {
+        Ok(self.predict(point.into().insert_axis(Axis(0)))?[0])
+    }
+
     /// The gradient of f^ at each point, in the user's units.
-    pub fn gradients(&self, points: ArrayView2<T>) -> Result<Array2<T>> {
+    pub fn gradients<'p>(&self, points: impl AsArray<'p, T, Ix2>) -> Result<Array2<T>> {
+        let points = points.into();
         let directions = self.subspace.directions();
         let along = self
             .stand_alone()?
@@ -63,7 +72,8 @@ impl<T: Real> Model<T> {
 
     /// For each point, whether it is outside the domain or the range on which g^ was fitted. There a
     /// prediction is only a bounded guess.
-    pub fn extrapolates(&self, points: ArrayView2<T>) -> Result<Vec<bool>> {
+    pub fn extrapolates<'p>(&self, points: impl AsArray<'p, T, Ix2>) -> Result<Vec<bool>> {
+        let points = points.into();
         let (coordinates, inside) = (self.coordinates(points)?, self.domain.holds(points)?);
         let covered = |y| {
             self.profile
@@ -76,14 +86,14 @@ impl<T: Real> Model<T> {
 
     /// The talk's f^(x) = f(A^^T A^ x), for one call of `f` a point. Where that lies outside a box, f
     /// is called at the nearest point inside with the same A^ x. The points must be in the domain.
-    pub fn predict_with<R: IntoOutcome<T>>(
+    pub fn predict_with<'p, R: IntoOutcome<T>>(
         &self,
         f: impl FnMut(ArrayView1<T>) -> R,
-        points: ArrayView2<T>,
+        points: impl AsArray<'p, T, Ix2>,
     ) -> Result<Array1<T>> {
         let points = self
             .domain
-            .normalise_inside(points, self.domain.resolution::<T>())?;
+            .normalise_inside(points.into(), self.domain.resolution::<T>())?;
         let restricted = |row| {
             self.subspace
                 .slide(&self.domain, points.row(row), Array1::zeros(points.ncols()))

@@ -19,7 +19,8 @@ use crate::real::Real;
 use crate::sensing::Sensing;
 use crate::stage::{Order, Stage};
 
-/// Measures derivatives of f along given directions.
+/// Measures derivatives of f along given directions. Test your own with
+/// [`check_oracle`](crate::conformance::check_oracle).
 pub trait DirectionalOracle<T: Real>: Stage {
     /// Whether a column of X is a gradient or a Hessian.
     fn order(&self) -> Order {
@@ -32,6 +33,9 @@ pub trait DirectionalOracle<T: Real>: Stage {
 
     /// A column of y for each row of `points`, with an entry for each row of `phi`. Points that
     /// cannot be measured in full, for failed runs or for lack of budget, are left out.
+    ///
+    /// Points and directions are in normalised coordinates, as `f` takes them. State the error of each
+    /// column with [`System::with_noise`], or later stages take it to be exact.
     fn measure(
         &self,
         f: &mut Evaluator<T>,

@@ -8,11 +8,12 @@ use ndarray::ArrayView1;
 
 use super::{Fit, Pipeline};
 use crate::context::Context;
+use crate::data::Measurements;
 use crate::decoder::{Omp, SparseDecoder};
 use crate::domain::Domain;
 use crate::error::{Result, require, require_nonzero, require_share, require_size};
 use crate::estimator::{SubspaceEstimator, TruncatedSvd};
-use crate::function::{IntoOutcome, Progress};
+use crate::function::{Function, IntoOutcome, Progress};
 use crate::oracle::{DirectionalOracle, ForwardDifference};
 use crate::real::Real;
 use crate::sampler::Sampler;
@@ -28,7 +29,7 @@ const MOST_POINTS: u128 = 100_000;
 /// [`Pipeline::algorithm_2`], or from [`Pipeline::builder`].
 #[derive(Clone, Debug)]
 #[must_use]
-pub struct PipelineBuilder<T: Real>(pub(super) Pipeline<T>);
+pub struct PipelineBuilder<T: Real = f64>(pub(super) Pipeline<T>);
 
 impl<T: Real> Pipeline<T> {
     /// A builder around `sampler`. Until they are replaced, the other stages are
@@ -188,5 +189,15 @@ impl<T: Real> PipelineBuilder<T> {
         domain: &Domain,
     ) -> Result<Fit<T>> {
         self.build()?.fit(f, domain)
+    }
+
+    /// [`build`](Self::build) and [`Pipeline::fit_function`] in one.
+    pub fn fit_function(self, f: &mut dyn Function<T>, domain: &Domain) -> Result<Fit<T>> {
+        self.build()?.fit_function(f, domain)
+    }
+
+    /// [`build`](Self::build) and [`Pipeline::measure`] in one.
+    pub fn measure(self, f: &mut dyn Function<T>, domain: &Domain) -> Result<Measurements<T>> {
+        self.build()?.measure(f, domain)
     }
 }

@@ -23,7 +23,8 @@ const MOST_CHEAP_RANK: usize = 4;
 
 impl<T: Real> Pipeline<T> {
     /// Learns `f` on `domain`. `f` takes a point in the user's units and returns a number, a
-    /// `Result` or an [`Outcome`](crate::Outcome).
+    /// `Result` or an [`Outcome`](crate::Outcome). The point is contiguous, so `x.to_slice()` always
+    /// succeeds.
     pub fn fit<R: IntoOutcome<T>>(
         &self,
         f: impl FnMut(ArrayView1<T>) -> R,
@@ -44,7 +45,7 @@ impl<T: Real> Pipeline<T> {
         } = self.sample(f, cx)?;
         let derivatives = Derivatives::decode(&systems, &*self.decoder)?;
         drop(systems);
-        let subspace = self.estimate(&derivatives, cx)?;
+        let subspace = self.noting_lost_points(self.estimate(&derivatives, cx)?, &derivatives);
         f.announce_rank(subspace.rank());
         let cx = &Context {
             tolerance: self.tolerance,
@@ -140,10 +141,24 @@ impl<T: Real> Pipeline<T> {
     }
 
     /// Only a fixed design can say beforehand how many points it has.
-    fn has_random_gradients(&self) -> bool {
+    fn planned_points(&self) -> Option<usize> {
         let mut plan = Plan::default();
         self.sampler.describe(&mut plan);
-        plan.points.is_some() && self.oracle.order() == Order::Gradient
+        plan.points
+    }
+
+    fn has_random_gradients(&self) -> bool {
+        self.planned_points().is_some() && self.oracle.order() == Order::Gradient
+    }
+
+    fn noting_lost_points(&self, subspace: Subspace<T>, measured: &Derivatives<T>) -> Subspace<T> {
+        match self.planned_points() {
+            Some(planned) if measured.count() < planned => subspace.with_remark(format!(
+                "The budget or failed runs left {} of the design's {planned} points.",
+                measured.count()
+            )),
+            _ => subspace,
+        }
     }
 
     /// The settings for the stages that find the span.
@@ -186,5 +201,5 @@ impl<T: Real> Pipeline<T> {
 
 /// Whether two subspaces are more than a rotation apart.
 fn differ<T: Real>(a: &Subspace<T>, b: &Subspace<T>) -> Result<bool> {
-    Ok(a != b && a.distance_to(b.basis().to_dense().view())? > T::epsilon() * T::of(1e3))
+    Ok(a != b && a.basis().distance_to(b.basis())? > T::epsilon() * T::of(1e3))
 }

@@ -1,12 +1,12 @@
 //! The presets with no parameters.
 
 use super::{Pipeline, PipelineBuilder};
-use crate::decoder::BackProjection;
-use crate::estimator::TruncatedSvd;
+
+use crate::decoder::ProjectionOrPursuit;
 use crate::oracle::NoiseAwareDifference;
 use crate::real::Real;
 use crate::sampler::Adaptive;
-use crate::synthesizer::{PolynomialFit, Restriction, RidgeSum};
+use crate::synthesizer::{PolynomialFit, PrincipalAxes, RidgeSum};
 
 impl<T: Real> Pipeline<T> {
     /// Learns f(x) = g(Ax) from as few queries as it can, with no rank, sparsity or step to choose.
@@ -15,8 +15,7 @@ impl<T: Real> Pipeline<T> {
     pub fn learn() -> PipelineBuilder<T> {
         Self::builder(Adaptive::default())
             .oracle(NoiseAwareDifference)
-            .decoder(BackProjection::default())
-            .estimator(TruncatedSvd::automatic())
+            .decoder(ProjectionOrPursuit)
             .synthesizer(PolynomialFit::default())
     }
 
@@ -33,6 +32,6 @@ impl<T: Real> Pipeline<T> {
 impl<T: Real> PipelineBuilder<T> {
     /// Finds the directions only, and spends nothing on a stand-alone profile.
     pub fn without_profile(self) -> Self {
-        self.synthesizer(Restriction)
+        self.synthesizer(PrincipalAxes)
     }
 }

@@ -9,6 +9,7 @@ mod pointers;
 mod population;
 mod presets;
 mod profiled_presets;
+mod report;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -32,7 +33,7 @@ use crate::synthesizer::RidgeSynthesizer;
 /// A checked configuration of the five stages. It owns neither f nor a domain, so one pipeline
 /// serves many fits, and it is cheap to clone.
 #[derive(Clone)]
-pub struct Pipeline<T: Real> {
+pub struct Pipeline<T: Real = f64> {
     sampler: Arc<dyn Sampler<T>>,
     oracle: Arc<dyn DirectionalOracle<T>>,
     decoder: Arc<dyn SparseDecoder<T>>,

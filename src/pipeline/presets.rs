@@ -10,7 +10,8 @@ use crate::real::Real;
 use crate::sampler::{Design, Points, Probes};
 
 impl<T: Real> Pipeline<T> {
-    /// Finds the `count` inputs on which f depends, as the longest rows of Phi^T Y.
+    /// Finds the `count` inputs on which f depends, as the longest rows of Phi^T Y. A good verdict
+    /// means that they include all such inputs. If `count` is too large, the rest are arbitrary.
     pub fn active_coordinates(
         count: usize,
         points: usize,

@@ -14,6 +14,7 @@ impl<T: Real> Pipeline<T> {
     ///
     /// It takes a Hessian at each of `points` uniform points, for (d + 1)(d + 2) / 2 queries each.
     /// `points` must be at least m, and 2 m is a good choice.
+    #[doc(alias = "algorithm_3", alias = "algorithm_4")]
     pub fn algorithm_5(ridges: usize, points: usize) -> PipelineBuilder<T> {
         Self::builder(Design::new(Points::Uniform(points), Probes::Axes))
             .oracle(SecondDifference::forward())

@@ -18,6 +18,9 @@ use crate::stage::{Plan, Stage};
 
 /// Chooses points and directions, and has a [`Lab`] measure them: once, or in a loop that reacts
 /// to what it sees.
+///
+/// `examples/custom_pipeline.rs` has stages of a user's own, and [`conformance`](crate::conformance)
+/// tests them.
 pub trait Sampler<T: Real>: Stage {
     /// Fills in the numbers of points and directions, if they are known in advance, so that other
     /// stages can refuse them before any query.

@@ -11,6 +11,7 @@ mod ridge_sum;
 pub use diagonal_interpolation::DiagonalInterpolation;
 pub use dual_basis::DualBasis;
 pub use polynomial::PolynomialFit;
+pub(crate) use polynomial::PrincipalAxes;
 pub use restriction::Restriction;
 pub use ridge_sum::RidgeSum;
 

@@ -1,31 +1,25 @@
 //! A stand-alone polynomial profile, from as few new queries as will do.
 
+mod axes;
 mod points;
 mod search;
 
-use ndarray::{Array1, Array2, ArrayView2, s};
+pub(crate) use axes::PrincipalAxes;
+use axes::principal_axes;
 use search::{End, Found, Search};
 
 use super::{Restriction, RidgeSynthesizer};
 use crate::check::Verdict;
 use crate::context::Context;
-use crate::data::{Directions, Samples, Subspace};
-use crate::error::{Result, require_count, require_nonzero, require_size};
-use crate::fitting::{Spectrum, uniform_coordinates};
+use crate::data::{Samples, Subspace};
+use crate::error::{Result, require_nonzero, require_size};
 use crate::function::Evaluator;
-use crate::linalg;
-use crate::model::{Model, Polynomial, Profile, ProfileFunction};
+use crate::model::{Model, Polynomial, Profile};
 use crate::real::Real;
 use crate::stage::{Plan, Stage};
 
 /// A leave-one-out error above this many tolerances outweighs a passed check.
 const DOUBTFUL_TOLERANCES: f64 = 2.0;
-
-/// A profile with a held-out error under this has better eigenvalues than a few gradients give.
-const ERROR_FOR_EIGENVALUES: f64 = 0.02;
-
-/// Directions that together carry under this share of the tolerance are dropped.
-const NEGLIGIBLE_SHARE: f64 = 0.01;
 
 /// Fits a [`Polynomial`] to values of f, so that the model predicts without f.
 ///
@@ -90,27 +84,15 @@ impl<T: Real> RidgeSynthesizer<T> for PolynomialFit {
         cx: &Context,
     ) -> Result<Model<T>> {
         self.check(&Plan::default())?;
-        let inputs = subspace.basis().inputs();
-        require_count(
-            "entries in each direction",
-            cx.dim(),
-            subspace.basis().dim(),
-        )?;
-        require_count("inputs in each sample", inputs.len(), paid.points().ncols())?;
-        let mut search = Search::new(subspace, paid, self.max_terms, cx);
+        let mut search = Search::new(subspace, paid, self.max_terms, cx)?;
         let Some(found) = search.run(f)? else {
             let remark = "There is no profile, because no value of f could be had for it.";
             return Restriction.synthesize(&subspace.clone().with_remark(remark), paid, f, cx);
         };
 
-        let (directions, eigenvalues) = principal_axes(&found, subspace, search.goal, cx)?;
-        let basis = Directions::new(cx.dim(), inputs.to_vec(), directions.mapv(T::of))?;
-        let remarks = subspace.remarks().iter().cloned().chain(remarks(
-            &found,
-            subspace.rank() - basis.count(),
-            cx,
-        ));
-        let subspace = remarks.fold(Subspace::new(basis, eigenvalues)?, Subspace::with_remark);
+        let axes = principal_axes(&found, subspace, search.goal, cx)?;
+        let dropped = subspace.rank() - axes.rank();
+        let subspace = remarks(&found, dropped, cx).fold(axes, Subspace::with_remark);
 
         // Fitted again, for the directions as they are stored: rotated, rounded and with fixed signs.
         let directions = subspace.basis().weights().mapv(T::f64);
@@ -129,51 +111,6 @@ impl<T: Real> RidgeSynthesizer<T> for PolynomialFit {
             _ => None,
         }
     }
-}
-
-/// The directions to keep, and the eigenvalues: the profile's if it is accurate, or else the estimator's.
-fn principal_axes<T: Real>(
-    found: &Found,
-    estimated: &Subspace<T>,
-    goal: f64,
-    cx: &Context,
-) -> Result<(Array2<f64>, Array1<f64>)> {
-    let Found { table, fitted, .. } = found;
-    let directions = fitted.directions();
-    if fitted.error() > ERROR_FOR_EIGENVALUES || fitted.degree() == 0 {
-        return Ok((directions.to_owned(), estimated.eigenvalues().to_owned()));
-    }
-    let profile = fitted.polynomial(table)?;
-    let uniform = uniform_coordinates(&cx.domain, directions, &mut cx.rng("eigenvalues", 0));
-    let Spectrum { slopes, axes } = Spectrum::new(profile.gradients(uniform.view()).view())?;
-
-    let mut rank = axes.nrows();
-    if fitted.error() <= goal {
-        // The table's points reach where uniform ones do not, as the check's do on a ball.
-        let gradients = profile.gradients(table.coordinates(directions).view());
-        let along = linalg::product(gradients.view(), axes.t());
-        let is_negligible = |slopes: ArrayView2<f64>, from: usize| {
-            linalg::norm(slopes.slice(s![.., from..]))
-                <= (NEGLIGIBLE_SHARE * cx.tolerance).sqrt() * linalg::norm(slopes)
-        };
-        let uniform = slopes.view().insert_axis(ndarray::Axis(0));
-        rank = (1..rank)
-            .find(|&from| is_negligible(along.view(), from) && is_negligible(uniform, from))
-            .unwrap_or(rank);
-    }
-    let mut eigenvalues = slopes.pow2().to_vec();
-    let least = eigenvalues[eigenvalues.len() - 1];
-    eigenvalues.extend(
-        estimated
-            .eigenvalues()
-            .iter()
-            .skip(axes.nrows())
-            .map(|value| value.min(least)),
-    );
-    Ok((
-        linalg::product(axes.slice(s![..rank, ..]), directions),
-        eigenvalues.into(),
-    ))
 }
 
 fn remarks(found: &Found, dropped: usize, cx: &Context) -> impl Iterator<Item = String> {

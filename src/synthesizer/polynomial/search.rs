@@ -5,7 +5,7 @@ use ndarray::{Array2, ArrayView2, Axis};
 use super::points::Points;
 use crate::context::Context;
 use crate::data::{Samples, Subspace};
-use crate::error::Result;
+use crate::error::{Result, require_count};
 use crate::fitting::{Fitted, Landmarks, Table, TotalDegree};
 use crate::function::Evaluator;
 use crate::linalg;
@@ -88,15 +88,22 @@ impl<'a, T: Real> Search<'a, T> {
         paid: &Samples<T>,
         max_terms: usize,
         cx: &'a Context,
-    ) -> Self {
+    ) -> Result<Self> {
+        let basis = subspace.basis();
+        require_count("entries in each direction", cx.dim(), basis.dim())?;
+        require_count(
+            "inputs in each sample",
+            basis.inputs().len(),
+            paid.points().ncols(),
+        )?;
         let goal = (SHARE_OF_TOLERANCE * cx.tolerance).max(T::epsilon().f64().powi(2));
         let reach = (-2.0
             * goal
                 .min(SHARE_OF_TOLERANCE * Context::DEFAULT_TOLERANCE)
                 .ln())
         .sqrt();
-        let directions = subspace.basis().weights().mapv(T::f64);
-        Self {
+        let directions = basis.weights().mapv(T::f64);
+        Ok(Self {
             cx,
             max_terms,
             goal,
@@ -107,7 +114,20 @@ impl<'a, T: Real> Search<'a, T> {
             is_refined: false,
             focus: None,
             history: Vec::new(),
-        }
+        })
+    }
+
+    /// The best fit to the values already paid for, if there are any.
+    pub fn without_queries(&self) -> Result<Option<Found>> {
+        let found = |table: Table| {
+            Ok(Found {
+                fitted: self.best(&table)?,
+                table,
+                is_refined: false,
+                end: End::Budget,
+            })
+        };
+        self.points.table().map(found).transpose()
     }
 
     /// `None` if no value of f could be had.

@@ -4,6 +4,7 @@ use ndarray::ArrayView1;
 use ridgefn::decoder::{BasisPursuit, Iht, JointPursuit, LpBasisPursuit, Omp};
 use ridgefn::oracle::{CentralDifference, ExactGradient, ForwardDifference, NoiseAwareDifference};
 use ridgefn::problems::PlantedRidge;
+use ridgefn::sampler::{Design, Points, Probes};
 use ridgefn::{Pipeline, Real, SparseDecoder, Verdict, WithGradient};
 
 use super::cases::{Case, SOLVABLE};
@@ -172,4 +173,35 @@ fn a_supplied_gradient_is_paid_for_once_at_each_point() {
         .fit_function(&mut f, problem.domain())
         .unwrap();
     assert!(problem.error(fit.subspace()).unwrap() < 1e-10, "{fit}");
+}
+
+#[test]
+fn a_fixed_design_can_replace_the_sampler() {
+    let case = Case::planted(300, 2, 6, 2);
+    let design = Design::new(Points::Uniform(4), Probes::Signs(70));
+    let fit = case.fit(Pipeline::<f64>::learn().sampler(design));
+    assert!(
+        fit.verdict() == Verdict::Good && case.distance(&fit) < 1e-5,
+        "{fit}"
+    );
+}
+
+fn eigenvalues_are_those_of_the_domain<T: Real>() {
+    for seed in 0..8 {
+        // The gradient is (2 y_1, 1), and each coordinate has the variance 1/3.
+        let case = Case::profile(2, 10, seed, |y| y[0].powi(2) + y[1]);
+        let fit = case.fit(directions_only::<T>(seed));
+        let ratios = &fit.eigenvalues().slice(ndarray::s![..2]) / &ndarray::array![4.0 / 3.0, 1.0];
+        assert!(
+            ratios.iter().all(|ratio| (ratio - 1.0).abs() < 0.05),
+            "{fit}"
+        );
+        assert_eq!(fit.queries.profile, 0);
+    }
+}
+
+#[test]
+fn eigenvalues_need_no_profile() {
+    eigenvalues_are_those_of_the_domain::<f32>();
+    eigenvalues_are_those_of_the_domain::<f64>();
 }

@@ -28,7 +28,16 @@ fn values_and_gradients_are_in_the_users_units() {
         assert!((value - f(x)).abs() < 1e-11);
         assert!((array![x[2] / x[0], 0.0, x[0].ln()] - gradient).abs().sum() < 1e-11);
     }
-    assert_eq!(model.extrapolates(points.view()).unwrap(), [false; 37]);
+    assert_eq!(model.extrapolates(&points).unwrap(), [false; 37]);
+    assert!((model.predict_one(&[20.0, 7.0, 3.0]).unwrap() - 20_f64.ln() * 3.0).abs() < 1e-11);
+    let offset = array![(20_f64 / 10.0).ln(), 0.0, 3.0 - 5.0];
+    let coordinates = model.coordinates(&array![[20.0, 7.0, 3.0]]).unwrap();
+    assert!(
+        (model.directions_in_units().dot(&offset) - coordinates.row(0))
+            .abs()
+            .sum()
+            < 1e-14
+    );
     // Past a bound, off the fixed value, and on a bound.
     let edges = array![[101.0, 7.0, 0.0], [10.0, 7.1, 0.0], [100.0, 7.0, 5.0]];
     assert_eq!(

@@ -202,3 +202,17 @@ fn active_coordinate_rates_match_an_independent_simulation() {
         );
     }
 }
+
+#[test]
+fn the_report_names_a_spare_input_and_a_short_budget() {
+    let (f, domain) = (
+        |x: ArrayView1<f64>| (x[3] + x[9]).sin(),
+        Domain::cube(200).unwrap(),
+    );
+    let report = |pipeline: ridgefn::PipelineBuilder| pipeline.fit(f, &domain).unwrap().to_string();
+    assert!(report(Pipeline::active_coordinates(3, 6, 120)).contains("hardly stands out"));
+    assert!(!report(Pipeline::active_coordinates(2, 6, 120)).contains("note"));
+    assert!(
+        report(Pipeline::algorithm_2(1, 6, 40).budget(50)).contains("1 of the design's 6 points")
+    );
+}

@@ -215,7 +215,7 @@ fn each_ridge_of_a_sum_gets_its_profile() -> Result<()> {
     let svg = plot::summary(&fit.model, points.view(), values.view(), &[0, 1])?.to_svg();
     assert_eq!(svg.matches("<circle").count(), 2);
     let restriction = Pipeline::algorithm_1(1, 8).fit(f, &Domain::cube(2)?)?;
-    assert_error(plot::profiles(&restriction.model), "a restriction of f");
+    assert_error(plot::profiles(&restriction.model), "only a fitted one");
     Ok(())
 }
 
