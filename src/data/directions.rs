@@ -149,16 +149,7 @@ impl<T: Real> Directions<T> {
     /// The same rows, each with its entry of largest modulus (the first, in a tie) positive.
     pub(crate) fn with_fixed_signs(mut self) -> Self {
         for mut row in self.weights.rows_mut() {
-            let larger = |best: T, &weight: &T| {
-                if weight.abs() > best.abs() {
-                    weight
-                } else {
-                    best
-                }
-            };
-            if row.iter().fold(T::zero(), larger) < T::zero() {
-                row.mapv_inplace(|weight| -weight);
-            }
+            row *= linalg::sign_of_largest(row.view());
         }
         self
     }

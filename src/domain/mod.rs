@@ -109,8 +109,13 @@ impl Domain {
 
     /// Names the inputs, for reports. Without names, input 3 is `x3`.
     pub fn with_names(self, names: impl IntoIterator<Item = impl Into<String>>) -> Result<Self> {
-        let names: Arc<[String]> = names.into_iter().map(Into::into).collect();
-        require_count("names", self.inputs(), names.len())?;
+        let mut rest = names.into_iter();
+        let names: Arc<[String]> = rest.by_ref().take(self.inputs()).map(Into::into).collect();
+        require_count(
+            "names",
+            self.inputs(),
+            names.len() + rest.take(Self::MAX_INPUTS).count(),
+        )?;
         let mut seen = HashSet::new();
         if let Some(name) = names.iter().find(|&name| !seen.insert(name)) {
             return Err(Error::invalid(
@@ -152,16 +157,12 @@ impl Domain {
     fn from_runs(ball: bool, runs: impl IntoIterator<Item = Run>) -> Result<Self> {
         let mut spans: Vec<Span> = Vec::new();
         let (mut input, mut coordinate) = (0_usize, 0);
+        let runs = runs.into_iter();
+        require_inputs(runs.size_hint().0)?;
         for run in runs {
             require_nonzero("the number of inputs", run.count)?;
             let total = input.saturating_add(run.count);
-            let remedy = "fix or group some inputs";
-            require_size(
-                "the number of inputs",
-                &[total],
-                Self::MAX_INPUTS as u128,
-                remedy,
-            )?;
+            require_inputs(total)?;
             match spans.last_mut() {
                 Some(last)
                     if last.run
@@ -250,6 +251,16 @@ impl Domain {
         }
         hasher.digest()
     }
+}
+
+fn require_inputs(count: usize) -> Result<()> {
+    let limit = Domain::MAX_INPUTS as u128;
+    require_size(
+        "the number of inputs",
+        &[count],
+        limit,
+        "fix or group some inputs",
+    )
 }
 
 impl TryFrom<Description> for Domain {

@@ -219,7 +219,7 @@ impl Domain {
     }
 
     /// Refuses a finite-difference step that some input cannot resolve in `T`.
-    pub fn require_resolved<T: Real>(&self, step: f64) -> Result<()> {
+    pub(crate) fn require_resolved<T: Real>(&self, step: f64) -> Result<()> {
         let least = self.shortest_step::<T>();
         if step >= least {
             return Ok(());

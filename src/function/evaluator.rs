@@ -153,7 +153,7 @@ impl<'f, T: Real> Evaluator<'f, T> {
     }
 
     /// As [`values`](Self::values), but a point that was evaluated before costs nothing.
-    pub fn values_reusing(
+    pub(crate) fn values_reusing(
         &mut self,
         count: usize,
         point: impl Fn(usize) -> Array1<T> + Sync,
@@ -173,7 +173,7 @@ impl<'f, T: Real> Evaluator<'f, T> {
     }
 
     /// f at a point, if it has been paid for.
-    pub fn known_value(&self, point: ArrayView1<T>) -> Result<Option<T>> {
+    pub(crate) fn known_value(&self, point: ArrayView1<T>) -> Result<Option<T>> {
         let point = self.context.domain.to_user(point.to_owned())?;
         Ok(self.known.get(&key_of(point.view())).copied())
     }
@@ -214,7 +214,7 @@ impl<'f, T: Real> Evaluator<'f, T> {
     }
 
     /// Runs `work` with its queries counted under `phase`.
-    pub fn during<R>(&mut self, phase: Phase, work: impl FnOnce(&mut Self) -> R) -> R {
+    pub(crate) fn during<R>(&mut self, phase: Phase, work: impl FnOnce(&mut Self) -> R) -> R {
         let outer = std::mem::replace(&mut self.ledger.progress.phase, phase);
         let result = work(self);
         self.ledger.progress.phase = outer;

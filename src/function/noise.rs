@@ -74,7 +74,7 @@ impl<T: Real> Calibration<T> {
     }
 
     /// A guess at the size of a third derivative: each order grows by the same factor.
-    pub fn third_derivative(&self) -> f64 {
+    pub(crate) fn third_derivative(&self) -> f64 {
         if self.slope > 0.0 {
             self.curvature * (self.curvature / self.slope)
         } else {

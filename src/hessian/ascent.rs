@@ -5,7 +5,7 @@ use ndarray::{Array1, Array2, ArrayView2};
 use super::packing::{pack, pack_square, unpack};
 use super::span::Span;
 use crate::error::{Result, require, require_finite, require_nonzero, require_positive};
-use crate::linalg::{norm, symmetric_eigen};
+use crate::linalg::{norm, sign_of_largest, symmetric_eigen};
 use crate::real::Real;
 
 /// Algorithm 3: X <- P(Pi_gamma(X)), which climbs the operator norm over the matrices of a
@@ -161,8 +161,7 @@ fn dominant_pair<T: Real>(matrix: ArrayView2<T>) -> Result<(T, Array1<T>)> {
         last
     };
     let vector = eigen.vectors.column(index);
-    let largest = vector.fold(T::zero(), |a, &b| if b.abs() > a.abs() { b } else { a });
-    Ok((eigen.values[index], &vector * largest.signum()))
+    Ok((eigen.values[index], &vector * sign_of_largest(vector)))
 }
 
 /// A step this short is within a few times the rounding error of an eigenvector.

@@ -24,7 +24,7 @@ mod span;
 
 pub(crate) use ascent::require_gain;
 pub use ascent::{Ascent, Maximiser, amplify, leading_direction};
-pub use packing::{pack, packed_len, unpack};
-pub(crate) use packing::{packed_index, packed_weight, upper_triangle};
+pub use packing::{pack, unpack};
+pub(crate) use packing::{packed_index, packed_len, packed_weight, upper_triangle};
 pub use search::Search;
 pub use span::Span;

@@ -8,7 +8,7 @@ use crate::error::{Result, require, require_count};
 use crate::real::Real;
 
 /// d (d + 1) / 2, the length of a packed `dim` x `dim` matrix. It saturates at `usize::MAX`.
-pub fn packed_len(dim: usize) -> usize {
+pub(crate) fn packed_len(dim: usize) -> usize {
     let dim = dim as u128;
     usize::try_from(dim * (dim + 1) / 2).unwrap_or(usize::MAX)
 }

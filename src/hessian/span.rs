@@ -4,13 +4,16 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, s};
 
 use super::packing::{pack, pack_square, packed_len, unpack, unpacked_dim};
 use crate::data::subspace_distance;
-use crate::error::{Result, require_count, require_finite, require_nonzero};
+use crate::error::{Result, require_count, require_finite, require_nonzero, require_size};
 use crate::linalg::{apply, norm, svd};
 use crate::real::Real;
 
 /// A noise floor is a rough guess. A singular value within this factor of it is error if the one
 /// before is this many times larger.
 const ERROR_GAP: f64 = 30.0;
+
+/// d numbers of a direction become d^2 / 2, and a factorisation holds several copies.
+const MOST_ENTRIES: u128 = 20_000_000;
 
 /// A subspace of the symmetric d x d matrices: the talk's L, or its estimate L~.
 #[derive(Clone, Debug)]
@@ -69,6 +72,12 @@ impl<T: Real> Span<T> {
     pub fn of_directions(directions: ArrayView2<T>) -> Result<Self> {
         let (count, dim) = directions.dim();
         require_nonzero("the number of directions", count)?;
+        require_size(
+            "the number of entries in the matrices",
+            &[count, packed_len(dim)],
+            MOST_ENTRIES,
+            "keep only the inputs that carry weight",
+        )?;
         require_finite("directions", directions)?;
         let mut packed = Array2::zeros((packed_len(dim), count));
         for (mut column, a) in packed.columns_mut().into_iter().zip(directions.rows()) {

@@ -66,6 +66,18 @@ pub(crate) fn largest_magnitude<T: Backend, D: Dimension>(a: ArrayView<T, D>) ->
     a.fold(T::zero(), |largest, value| largest.max(value.abs()))
 }
 
+/// That of the entry of largest modulus, or of the first in a tie; 1 for none.
+pub(crate) fn sign_of_largest<T: Backend>(a: ArrayView1<T>) -> T {
+    let larger = |best: T, &entry: &T| {
+        if entry.abs() > best.abs() {
+            entry
+        } else {
+            best
+        }
+    };
+    a.iter().fold(T::zero(), larger).signum()
+}
+
 /// The Euclidean (for a matrix, Frobenius) norm, safe from overflow and underflow.
 pub(crate) fn norm<T: Backend, D: Dimension>(a: ArrayView<T, D>) -> T {
     let plain = a.fold(T::zero(), |sum, &value| sum + value * value);

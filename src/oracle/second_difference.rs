@@ -109,7 +109,9 @@ impl SecondDifference {
     pub fn queries(&self, directions: usize) -> usize {
         let per_entry = if self.central { 2 } else { 1 };
         let singles = if self.central { 0 } else { directions };
-        (packed_len(directions).saturating_mul(per_entry)).saturating_add(singles) + 1
+        (packed_len(directions).saturating_mul(per_entry))
+            .saturating_add(singles)
+            .saturating_add(1)
     }
 
     /// The Hessians of f restricted to the directions: a system whose matrix is the identity, with

@@ -6,6 +6,7 @@ mod decoders;
 mod extremes;
 mod learn;
 mod learn_sum;
+mod limits;
 mod models;
 mod pipeline;
 mod studies;

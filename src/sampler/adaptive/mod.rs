@@ -101,7 +101,7 @@ impl<T: Real> Sampler<T> for Adaptive {
                 stalls + 1
             };
             rank = rank.max(subspace.rank());
-            let half_is_too_many = self.most_rank.is_none_or(|most| 2 * most <= cx.dim());
+            let half_is_too_many = self.most_rank.is_none_or(|most| most <= cx.dim() / 2);
             if self.most_rank.is_some_and(|most| rank > most)
                 || (half_is_too_many
                     && stalls == 0

@@ -1,5 +1,7 @@
 //! Extreme numbers and empty arrays give an error, a doubtful verdict or the right answer.
 
+mod parts;
+
 use ndarray::{Array1, Array2, ArrayView1, Axis, array};
 use proptest::prelude::*;
 use proptest::sample::select;
