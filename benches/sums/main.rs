@@ -2,8 +2,9 @@
 //!
 //! `cargo bench --bench sums -- [SEEDS] [FIRST_SEED] [PART OF A NAME]`
 
-use std::time::Instant;
+mod hard;
 
+use cpu_time::ThreadTime;
 use ndarray::{Array1, Array2, ArrayView1, Axis};
 use rand::RngExt;
 use rand_distr::StandardNormal;
@@ -88,7 +89,7 @@ impl Case {
             Output::Single => problem.value(x) as f32 as f64,
             Output::Noisy => problem.value(x) + 1e-6 * rng.sample::<f64, _>(StandardNormal),
         };
-        let started = Instant::now();
+        let started = ThreadTime::now();
         let fit = Pipeline::learn_sum()
             .tolerance(self.tolerance)
             .seed(seed)
@@ -219,4 +220,5 @@ fn main() {
             seconds.0,
         );
     }
+    hard::report(first..first + count, &wanted);
 }
