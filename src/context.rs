@@ -13,6 +13,8 @@ pub struct Context {
     pub seed: u64,
     /// The share of the variation of f that may stay unexplained.
     pub tolerance: f64,
+    /// That of the whole run. The stages that find the span may be given a smaller `tolerance`.
+    pub(crate) final_tolerance: f64,
     /// The fresh points that each check is to use.
     pub check_points: usize,
 }
@@ -30,6 +32,7 @@ impl Context {
             domain,
             seed,
             tolerance: Self::DEFAULT_TOLERANCE,
+            final_tolerance: Self::DEFAULT_TOLERANCE,
             check_points: Self::DEFAULT_CHECK_POINTS,
         }
     }

@@ -68,8 +68,8 @@ impl<T: Real> Pipeline<T> {
         } else {
             &*self.synthesizer
         };
-        let model = f.during(Phase::Profile, |f| {
-            synthesizer.synthesize(&subspace, &check.samples, f, cx)
+        let (model, doubt) = f.during(Phase::Profile, |f| {
+            synthesizer.synthesize_with_doubt(&subspace, &check.samples, f, cx)
         })?;
 
         // Refined directions need a check of their own, unless the model's check can speak for them.
@@ -91,8 +91,11 @@ impl<T: Real> Pipeline<T> {
             model.subspace().rank(),
             f,
         );
-        if conclusion.verdict == Verdict::Good {
-            conclusion.verdict = synthesizer.doubt(&model, f).unwrap_or(Verdict::Good);
+        // Noise that is too slight to fail a check by itself can still spoil a fit.
+        if let (Verdict::Good, Some(doubt)) | (Verdict::Partial, Some(doubt @ Verdict::Noisy)) =
+            (conclusion.verdict, doubt)
+        {
+            conclusion.verdict = doubt;
         }
         Ok(Fit {
             check: conclusion,
@@ -168,6 +171,7 @@ impl<T: Real> Pipeline<T> {
             domain: domain.clone(),
             seed: self.seed,
             tolerance: self.synthesizer.span_tolerance(self.tolerance),
+            final_tolerance: self.tolerance,
             check_points: self.check_points,
         })
     }

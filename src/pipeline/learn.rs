@@ -30,8 +30,12 @@ impl<T: Real> Pipeline<T> {
 }
 
 impl<T: Real> PipelineBuilder<T> {
-    /// Finds the directions only, and spends nothing on a stand-alone profile.
+    /// Finds the directions only, and spends nothing on a stand-alone profile. The ridges of a sum are
+    /// found by fitting their profiles, so for [`Pipeline::learn_sum`] it changes nothing.
     pub fn without_profile(self) -> Self {
-        self.synthesizer(PrincipalAxes)
+        match self.0.synthesizer.finds_directions() {
+            true => self,
+            false => self.synthesizer(PrincipalAxes),
+        }
     }
 }

@@ -91,8 +91,18 @@ macro_rules! forward_stages {
                 (**self).span_tolerance(tolerance)
             }
 
-            fn doubt(&self, model: &Model<T>, f: &Evaluator<T>) -> Option<Verdict> {
-                (**self).doubt(model, f)
+            fn synthesize_with_doubt(
+                &self,
+                subspace: &Subspace<T>,
+                paid: &Samples<T>,
+                f: &mut Evaluator<T>,
+                cx: &Context,
+            ) -> Result<(Model<T>, Option<Verdict>)> {
+                (**self).synthesize_with_doubt(subspace, paid, f, cx)
+            }
+
+            fn finds_directions(&self) -> bool {
+                (**self).finds_directions()
             }
         }
     };

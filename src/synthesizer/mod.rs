@@ -43,8 +43,21 @@ pub trait RidgeSynthesizer<T: Real>: Stage {
         tolerance
     }
 
-    /// The verdict in place of a good one, if it knows of a fault in `model` that fresh points can miss.
-    fn doubt(&self, _model: &Model<T>, _f: &Evaluator<T>) -> Option<Verdict> {
-        None
+    /// As [`synthesize`](Self::synthesize), with the verdict in place of a good one if it knows of a
+    /// fault in the model that fresh points can miss. A pipeline calls this one.
+    fn synthesize_with_doubt(
+        &self,
+        subspace: &Subspace<T>,
+        paid: &Samples<T>,
+        f: &mut Evaluator<T>,
+        cx: &Context,
+    ) -> Result<(Model<T>, Option<Verdict>)> {
+        Ok((self.synthesize(subspace, paid, f, cx)?, None))
+    }
+
+    /// Whether it finds directions that the span alone does not give. If so,
+    /// [`without_profile`](crate::PipelineBuilder::without_profile) keeps it.
+    fn finds_directions(&self) -> bool {
+        false
     }
 }

@@ -1,13 +1,34 @@
-//! Telling early that gradients fill most of the space.
+//! Telling early that more gradients would only add more directions.
 
 use ndarray::{ArrayView2, Axis};
 
+use crate::data::Subspace;
 use crate::error::Result;
 use crate::linalg::{self, LeastSquares};
 use crate::real::Real;
 
 /// How sure the test must be, in standard deviations: a rank of d/2 fails it under once in 200.
 const SIGMAS: f64 = 2.3;
+
+/// A tail is this many directions, beyond a fall in energy by this factor. The weakest directions of
+/// a sum fall away too, but one by one.
+const TAIL_DIRECTIONS: usize = 6;
+const FALL_BEFORE_TAIL: f64 = 10.0;
+
+/// The share of the tolerance that a tail may hold.
+const TAIL_SHARE_OF_TOLERANCE: f64 = 0.01;
+
+/// Whether the spectrum ends in many directions that `tolerance` does not need. A slight departure
+/// from a sum can have as many as f has inputs.
+pub(super) fn has_a_faint_tail<T: Real>(subspace: &Subspace<T>, tolerance: f64) -> bool {
+    let energies = subspace.eigenvalues().to_vec();
+    let allowed = TAIL_SHARE_OF_TOLERANCE * tolerance * energies.iter().sum::<f64>();
+    let rank = subspace.rank().min(energies.len());
+    (1..=rank.saturating_sub(TAIL_DIRECTIONS)).any(|first| {
+        energies[first - 1] > FALL_BEFORE_TAIL * energies[first]
+            && energies[first..].iter().sum::<f64>() < allowed
+    })
+}
 
 /// Whether the columns of `gradients` come from more than half of the `dim` dimensions.
 ///

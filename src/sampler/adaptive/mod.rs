@@ -8,7 +8,7 @@ mod leak;
 mod survey;
 
 use bisection::{Change, locate_change};
-use fullness::fills_most_of_the_space;
+use fullness::{fills_most_of_the_space, has_a_faint_tail};
 use leak::{Suspicion, find_leak};
 use survey::Survey;
 
@@ -48,7 +48,8 @@ pub struct Adaptive {
 impl Adaptive {
     /// For the span of a sum of up to `ridges` ridges. Any such rank is accepted, even the full
     /// dimension, and a higher one gives [`Verdict::NoRidge`]. It takes a few spare gradients, since
-    /// a weak ridge must be as accurate as a strong one.
+    /// a weak ridge must be as accurate as a strong one. It stops early in a tail of many directions
+    /// that are together far below the tolerance.
     pub fn for_sums(ridges: usize) -> Self {
         Self {
             most_rank: Some(ridges),
@@ -108,6 +109,9 @@ impl<T: Real> Sampler<T> for Adaptive {
                     && fills_most_of_the_space(gradients.values(), cx.dim())?)
             {
                 lab.sampled.verdict = Some(Verdict::NoRidge);
+                break;
+            }
+            if self.most_rank.is_some() && has_a_faint_tail(&subspace, cx.final_tolerance) {
                 break;
             }
 

@@ -101,15 +101,17 @@ impl<T: Real> RidgeSynthesizer<T> for PolynomialFit {
     }
 
     /// The error at a kink sits on few points, and the fit has seen more of them than the check.
-    fn doubt(&self, model: &Model<T>, f: &Evaluator<T>) -> Option<Verdict> {
-        match model.profile() {
-            Profile::Polynomial(profile)
-                if profile.error() > DOUBTFUL_TOLERANCES * f.context().tolerance =>
-            {
-                Some(Verdict::Partial)
-            }
-            _ => None,
-        }
+    fn synthesize_with_doubt(
+        &self,
+        subspace: &Subspace<T>,
+        paid: &Samples<T>,
+        f: &mut Evaluator<T>,
+        cx: &Context,
+    ) -> Result<(Model<T>, Option<Verdict>)> {
+        let model = self.synthesize(subspace, paid, f, cx)?;
+        let is_doubtful = matches!(model.profile(), Profile::Polynomial(profile)
+            if profile.error() > DOUBTFUL_TOLERANCES * cx.tolerance);
+        Ok((model, is_doubtful.then_some(Verdict::Partial)))
     }
 }
 

@@ -138,15 +138,27 @@ impl<T: Real> RidgeSynthesizer<T> for RidgeSum<T> {
         tolerance.powi(3).max(LEAST_SPAN_TOLERANCE)
     }
 
-    fn doubt(&self, model: &Model<T>, f: &Evaluator<T>) -> Option<Verdict> {
+    fn synthesize_with_doubt(
+        &self,
+        subspace: &Subspace<T>,
+        paid: &Samples<T>,
+        f: &mut Evaluator<T>,
+        cx: &Context,
+    ) -> Result<(Model<T>, Option<Verdict>)> {
+        let model = self.synthesize(subspace, paid, f, cx)?;
         let rank = model.subspace().rank();
-        match model.profile() {
+        let doubt = match model.profile() {
             Profile::Restriction if rank > 0 && f.remaining() < cost(rank, f) => {
                 Some(Verdict::Unconfirmed)
             }
             Profile::Restriction if rank > 0 => Some(Verdict::NotASum),
             _ => None,
-        }
+        };
+        Ok((model, doubt))
+    }
+
+    fn finds_directions(&self) -> bool {
+        true
     }
 }
 
