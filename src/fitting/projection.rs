@@ -3,6 +3,8 @@
 //! For given directions the best profile is a linear fit. That leaves a problem in the directions
 //! alone, solved by Gauss-Newton steps with Kaufman's Jacobian.
 
+use std::sync::Arc;
+
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
 use super::Table;
@@ -14,6 +16,12 @@ const MAX_HALVINGS: i32 = 8;
 
 /// A step that shortens the residual by less than this share is the last.
 const LEAST_GAIN: f64 = 1e-3;
+
+/// With fewer coefficients, a design is factored as quickly as old factors are tried on it.
+const COSTLY_COEFFICIENTS: usize = 200;
+
+/// Old factors serve if a second correction by them is this share of the first.
+const NEARBY: f64 = 1e-3;
 
 /// Profiles that are linear in their coefficients. Each row of `y` holds the coordinates A x of a point.
 pub(crate) trait Family {
@@ -35,6 +43,7 @@ pub(crate) trait Family {
 }
 
 /// The best profile of a family for some directions.
+#[derive(Clone)]
 pub(crate) struct Projection {
     /// One a row, over the columns of the table's points.
     pub directions: Array2<f64>,
@@ -45,14 +54,13 @@ pub(crate) struct Projection {
     pub error: f64,
     /// Weighted.
     pub residuals: Array1<f64>,
-    solver: LeastSquares<f64>,
+    solver: Arc<LeastSquares<f64>>,
 }
 
 impl Projection {
     /// Fits the profile alone.
     pub fn new(table: &Table, family: &impl Family, directions: Array2<f64>) -> Result<Self> {
-        let design = family.design(table.coordinates(directions.view()).view())
-            * table.roots.view().insert_axis(Axis(1));
+        let design = weighted_design(table, family, &directions);
         let solver = LeastSquares::new(design.view())?;
         let values = &table.values * &table.roots;
         let residuals = solver
@@ -63,7 +71,40 @@ impl Projection {
             coefficients: solver.solve_one(values.view()),
             error: leave_one_out(table, &residuals, solver.leverages()),
             residuals,
-            solver,
+            solver: Arc::new(solver),
+        })
+    }
+
+    /// As [`new`](Self::new), for the same rows and as many basis functions. If the design has barely
+    /// changed, its old factors correct the coefficients at a small part of the cost.
+    pub fn nearby(
+        &self,
+        table: &Table,
+        family: &impl Family,
+        directions: Array2<f64>,
+    ) -> Result<Self> {
+        if self.coefficients.len() < COSTLY_COEFFICIENTS {
+            return Self::new(table, family, directions);
+        }
+        let design = weighted_design(table, family, &directions);
+        let (values, mut coefficients) = (&table.values * &table.roots, self.coefficients.clone());
+        let mut correct = || {
+            let gap = &values - linalg::apply(design.view(), coefficients.view());
+            let change = self.solver.solve_one(gap.view());
+            coefficients += &change;
+            let effect = linalg::apply(design.view(), change.view());
+            (linalg::norm(effect.view()), gap - effect)
+        };
+        let (first, (second, residuals)) = (correct().0, correct());
+        if second > NEARBY * first + 4.0 * f64::EPSILON {
+            return Self::new(table, family, directions);
+        }
+        Ok(Self {
+            directions,
+            coefficients,
+            error: leave_one_out(table, &residuals, self.solver.leverages()),
+            residuals,
+            solver: self.solver.clone(),
         })
     }
 
@@ -89,7 +130,7 @@ impl Projection {
             let before = self.misfit();
             for halvings in 0..=MAX_HALVINGS {
                 let moved = &self.directions + &step * 0.5_f64.powi(halvings);
-                let trial = Self::new(table, family, normalised(moved, family)?)?;
+                let trial = self.nearby(table, family, normalised(moved, family)?)?;
                 if trial.misfit() < before {
                     self = trial;
                     break;
@@ -124,6 +165,47 @@ impl Projection {
         table: &Table,
         family: &impl Family,
     ) -> Result<(Array2<f64>, Array1<f64>)> {
+        let (solver, moves) = self.linearised(table, family)?;
+        let leverages = solver.leverages();
+        // The rows that damp the step ask for no change.
+        let mut residuals = self.residuals.to_vec();
+        residuals.resize(leverages.len(), 0.0);
+        let amounts = solver.solve_one(ArrayView1::from(&residuals));
+
+        let mut step = Array2::zeros(self.directions.dim());
+        let rows = step
+            .rows_mut()
+            .into_iter()
+            .zip(amounts.exact_chunks(self.freedom(family)));
+        for ((mut row, amounts), moves) in rows.zip(moves.iter().cycle()) {
+            row.assign(&linalg::apply(moves.t(), amounts));
+        }
+        Ok((
+            step,
+            self.solver.leverages() + leverages.slice(s![..table.len()]),
+        ))
+    }
+
+    /// For each direction, the angles by which errors in the scaled values can turn it, each for an
+    /// error with a root mean square of 1. The first is for the worst such error.
+    pub fn sensitivities(&self, table: &Table, family: &impl Family) -> Result<Vec<Array1<f64>>> {
+        let (count, freedom) = (self.directions.nrows(), self.freedom(family));
+        if freedom == 0 {
+            return Ok(vec![Array1::zeros(1); count]);
+        }
+        let (solver, _) = self.linearised(table, family)?;
+        let turns = solver.whiten(Array2::eye(count * freedom).view());
+        (turns.axis_chunks_iter(Axis(0), freedom))
+            .map(|own| Ok(linalg::svd(own)?.values))
+            .collect()
+    }
+
+    /// The damped least-squares problem for a small turn, and the moves that its unknowns multiply.
+    fn linearised(
+        &self,
+        table: &Table,
+        family: &impl Family,
+    ) -> Result<(LeastSquares<f64>, Vec<Array2<f64>>)> {
         let (count, freedom) = (self.directions.nrows(), self.freedom(family));
         let y = table.coordinates(self.directions.view());
         let slopes = family.slopes(y.view(), self.coefficients.view())
@@ -142,10 +224,7 @@ impl Projection {
         for ((mut block, slopes), moves) in blocks.zip(slopes.columns()).zip(moves.iter().cycle()) {
             block.assign(&(table.coordinates(moves.view()) * slopes.insert_axis(Axis(1))));
         }
-        let (mut system, mut residuals) = (
-            self.solver.residual(jacobian.view()),
-            self.residuals.to_vec(),
-        );
+        let mut system = self.solver.residual(jacobian.view());
         if let damping @ f64::MIN_POSITIVE.. = family.damping(self.misfit()) {
             let penalty = Array2::eye(count * freedom)
                 * damping
@@ -154,24 +233,14 @@ impl Projection {
             system
                 .append(Axis(0), penalty.view())
                 .expect("the widths agree");
-            residuals.resize(system.nrows(), 0.0);
         }
-        let solver = LeastSquares::new(system.view())?;
-        let amounts = solver.solve_one(ArrayView1::from(&residuals));
-
-        let mut step = Array2::zeros(self.directions.dim());
-        let rows = step
-            .rows_mut()
-            .into_iter()
-            .zip(amounts.exact_chunks(freedom));
-        for ((mut row, amounts), moves) in rows.zip(moves.iter().cycle()) {
-            row.assign(&linalg::apply(moves.t(), amounts));
-        }
-        Ok((
-            step,
-            self.solver.leverages() + solver.leverages().slice(s![..table.len()]),
-        ))
+        Ok((LeastSquares::new(system.view())?, moves))
     }
+}
+
+fn weighted_design(table: &Table, family: &impl Family, directions: &Array2<f64>) -> Array2<f64> {
+    family.design(table.coordinates(directions.view()).view())
+        * table.roots.view().insert_axis(Axis(1))
 }
 
 fn leave_one_out(table: &Table, residuals: &Array1<f64>, leverages: Array1<f64>) -> f64 {

@@ -9,9 +9,12 @@ use faer::linalg::qr::no_pivoting::factor as qr;
 use faer::linalg::triangular_inverse::invert_upper_triangular;
 use faer::linalg::{evd, matmul::matmul, svd};
 use faer::{Accum, ColMut, Conj, MatMut, MatRef, Par};
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, ShapeBuilder};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, ShapeBuilder};
 
 use super::{Backend, Eigen, Svd};
+
+/// Q is formed about this many columns at a time, which keeps products efficient.
+const PANEL: usize = 96;
 
 fn view<'a, T>(a: ArrayView2<'a, T>) -> MatRef<'a, T> {
     let strides = a.strides();
@@ -143,14 +146,19 @@ macro_rules! impl_backend {
                 invert_upper_triangular(view_mut(inverse.view_mut()), r, Par::Seq);
                 let mut q = Array2::zeros((rows, columns).f());
                 q.diag_mut().fill(1.0);
-                reflect(
-                    factored,
-                    factors,
-                    Conj::No,
-                    view_mut(q.view_mut()),
-                    Par::Seq,
-                    stack,
-                );
+                // A reflector leaves the columns of the identity before its own as they are.
+                let panel = block * PANEL.div_ceil(block);
+                for (index, own) in q.axis_chunks_iter_mut(Axis(1), panel).enumerate() {
+                    let end = index * panel + own.ncols();
+                    reflect(
+                        factored.subcols(0, end),
+                        factors.subcols(0, end),
+                        Conj::No,
+                        view_mut(own),
+                        Par::Seq,
+                        stack,
+                    );
+                }
                 Some((q, inverse))
             }
         }

@@ -1,14 +1,18 @@
 //! Least squares for a matrix of any shape and rank.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, ShapeBuilder, Zip, s};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, ShapeBuilder, s};
 
 use super::{Backend, Svd, norm, product, svd};
 use crate::error::Result;
+
+/// A matrix changes its layout this many rows at a time, so that they stay in the cache.
+const ROWS_IN_CACHE: usize = 64;
 
 /// A factored matrix `a`, ready for `min |a x - b|` with many `b`.
 ///
 /// Columns are scaled to unit length first, so their units cannot affect the numerical rank. Where
 /// the minimiser is not unique, the one of least norm in those scaled units is taken.
+#[derive(Clone)]
 pub(crate) struct LeastSquares<T> {
     /// An orthonormal basis of the range of `a`.
     range: Array2<T>,
@@ -18,7 +22,19 @@ pub(crate) struct LeastSquares<T> {
 
 impl<T: Backend> LeastSquares<T> {
     pub(crate) fn new(a: ArrayView2<T>) -> Result<Self> {
-        let lengths = a.map_axis(Axis(0), norm).mapv(|length| {
+        // All that follows walks down columns, so they are made contiguous first.
+        let by_columns = || {
+            let mut copy = Array2::zeros(a.dim().f());
+            let blocks = copy.axis_chunks_iter_mut(Axis(0), ROWS_IN_CACHE);
+            for (mut block, rows) in blocks.zip(a.axis_chunks_iter(Axis(0), ROWS_IN_CACHE)) {
+                for (mut column, entries) in block.columns_mut().into_iter().zip(rows.columns()) {
+                    column.assign(&entries);
+                }
+            }
+            copy
+        };
+        let columns = by_columns();
+        let lengths = columns.map_axis(Axis(0), norm).mapv(|length| {
             if length == T::zero() {
                 T::one()
             } else {
@@ -27,22 +43,20 @@ impl<T: Backend> LeastSquares<T> {
         });
         let size = T::from(a.nrows().max(a.ncols())).unwrap_or_else(T::max_value);
         let rounding = (T::epsilon() + T::epsilon()) * size.sqrt();
-        let scaled = || {
-            let mut scaled = Array2::zeros(a.dim().f());
-            Zip::from(&mut scaled)
-                .and(a)
-                .and_broadcast(&lengths)
-                .for_each(|scaled, &entry, &length| *scaled = entry / length);
-            scaled
+        let scaled = |mut columns: Array2<T>| {
+            for (mut column, &length) in columns.columns_mut().into_iter().zip(&lengths) {
+                column /= length;
+            }
+            columns
         };
         // QR is several times faster, but only the SVD can tell a rank that is not plainly full.
         let is_plainly_full =
             |inverse: &Array2<T>| norm(inverse.view()) * size.sqrt() * rounding < T::one();
         let is_tall =
             (1..=a.nrows()).contains(&a.ncols()) && lengths.iter().all(|length| length.is_finite());
-        let (range, inverse) = match is_tall.then(|| T::inverted_qr(scaled())).flatten() {
+        let (range, inverse) = match is_tall.then(|| T::inverted_qr(scaled(columns))).flatten() {
             Some((range, inverse)) if is_plainly_full(&inverse) => (range, inverse),
-            _ => truncated(svd(scaled().view())?, rounding),
+            _ => truncated(svd(scaled(by_columns()).view())?, rounding),
         };
         let inverse = inverse / lengths.insert_axis(Axis(1));
         Ok(Self { range, inverse })
@@ -70,7 +84,11 @@ impl<T: Backend> LeastSquares<T> {
     /// How much each row's own value decides its fit. A residual divided by one minus this is the
     /// error that the row would have if it were left out.
     pub(crate) fn leverages(&self) -> Array1<T> {
-        self.range.map_axis(Axis(1), |row| row.dot(&row))
+        let mut sums = Array1::zeros(self.range.nrows());
+        for column in self.range.columns() {
+            sums.zip_mut_with(&column, |sum, &entry| *sum += entry * entry);
+        }
+        sums
     }
 }
 
