@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use cpu_time::ThreadTime;
-use ndarray::{Array1, ArrayView1};
+use ndarray::{Array1, ArrayView1, Axis};
 use rand::RngExt;
 use rand_distr::StandardNormal;
 use ridgefn::problems::PlantedSum;
@@ -35,7 +35,7 @@ enum Twist {
     RidgeFails,
 }
 
-const TWISTS: [Twist; 18] = [
+const TWISTS: [Twist; 17] = [
     Twist::Product(1e-4),
     Twist::Product(1e-2),
     Twist::Product(1.0),
@@ -44,9 +44,8 @@ const TWISTS: [Twist; 18] = [
     Twist::Chain(1e-4),
     Twist::Chain(1e-3),
     Twist::Faint(1e-4),
-    Twist::Faint(1e-3),
+    Twist::Faint(3e-4),
     Twist::Fast(25.0),
-    Twist::Fast(200.0),
     Twist::Noise(1e-4),
     Twist::Noise(1e-3),
     Twist::Noise(1e-2),
@@ -86,7 +85,7 @@ impl Twist {
 /// Prints a row for each case whose name contains `wanted`, and the fit too if there is one seed.
 pub fn report(seeds: std::ops::Range<u64>, wanted: &str) {
     println!(
-        "{:<32} wrong whole queries seconds  verdicts",
+        "{:<32} wrong whole  angle queries seconds  verdicts",
         "counts and medians"
     );
     let domains = [
@@ -103,8 +102,8 @@ pub fn report(seeds: std::ops::Range<u64>, wanted: &str) {
         if !name.contains(wanted) {
             continue;
         }
-        let (mut verdicts, mut wrong, mut whole) = (BTreeMap::new(), Vec::new(), 0);
-        let mut costs = Vec::new();
+        let (mut verdicts, mut wrong, mut whole) = (BTreeMap::new(), 0, 0);
+        let (mut costs, mut worst) = (Vec::new(), 0.0);
         for seed in seeds.clone() {
             let problem = PlantedSum::<f64>::random(domain.dim(), RIDGES, seed).unwrap();
             let (truth, mut rng) = (problem.directions(), stream(seed, "noise", 0));
@@ -114,11 +113,16 @@ pub fn report(seeds: std::ops::Range<u64>, wanted: &str) {
             costs.push((fit.queries.total(), started.elapsed().as_secs_f64()));
 
             let overlaps = fit.directions().dot(&truth.t()).abs();
-            let is_real = |row: ArrayView1<f64>| row.iter().any(|c| 2.0 - 2.0 * c < FOUND.powi(2));
+            let angles = overlaps.map_axis(Axis(1), |row| {
+                row.fold(f64::INFINITY, |least, cosine| {
+                    cosine.min(1.0).acos().min(least)
+                })
+            });
             if fit.verdict() == Verdict::Good {
-                match overlaps.rows().into_iter().all(is_real) {
-                    true => whole += usize::from(overlaps.nrows() == RIDGES),
-                    false => wrong.push(seed),
+                worst = angles.fold(worst, |worst, &angle| angle.max(worst));
+                match angles.iter().all(|&angle| angle < FOUND) {
+                    true => whole += usize::from(angles.len() == RIDGES),
+                    false => wrong += 1,
                 }
             }
             *verdicts.entry(fit.verdict().to_string()).or_insert(0) += 1;
@@ -133,8 +137,7 @@ pub fn report(seeds: std::ops::Range<u64>, wanted: &str) {
             .map(|(verdict, count)| format!("{count} {verdict}"))
             .collect();
         println!(
-            "{name:<32} {:>5} {whole:>5} {queries:>7} {seconds:>7.2}  {}",
-            wrong.len(),
+            "{name:<32} {wrong:>5} {whole:>5} {worst:>6.0e} {queries:>7} {seconds:>7.2}  {}",
             verdicts.join(", ")
         );
     }

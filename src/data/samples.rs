@@ -30,6 +30,13 @@ impl<T: Real> Samples<T> {
         self.values.push(value);
     }
 
+    pub(crate) fn to_f64(&self) -> Samples<f64> {
+        Samples {
+            points: self.points.mapv(T::f64),
+            values: self.values.iter().map(|value| value.f64()).collect(),
+        }
+    }
+
     /// One row for each sample, and one column for each input of the subspace's basis. So A x is
     /// `points().dot(&subspace.basis().weights().t())`.
     pub fn points(&self) -> ArrayView2<'_, T> {

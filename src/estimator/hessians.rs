@@ -1,11 +1,23 @@
 //! Reading decoded columns as Hessians.
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2, Axis};
 
 use crate::data::Derivatives;
 use crate::error::{Result, require};
-use crate::hessian::{packed_index, packed_len, upper_triangle};
+use crate::hessian::{pack, packed_index, packed_len, upper_triangle};
+use crate::linalg::{self, LeastSquares};
 use crate::real::Real;
+
+/// The fit of a packed Hessian by the squares a a^T of the rows of `ridges`.
+pub(crate) fn squares_of(ridges: ArrayView2<f64>) -> Result<LeastSquares<f64>> {
+    let mut squares = Array2::zeros((packed_len(ridges.ncols()), 0));
+    for ridge in ridges.axis_chunks_iter(Axis(0), 1) {
+        squares
+            .push_column(pack(linalg::product(ridge.t(), ridge).view())?.view())
+            .expect("the lengths agree");
+    }
+    LeastSquares::new(squares.view())
+}
 
 /// The inputs with a second derivative that is not zero, and the packed Hessians over those alone.
 pub(super) fn on_inputs_in_use<T: Real>(

@@ -6,11 +6,11 @@
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::SubspaceEstimator;
-use super::hessians::on_inputs_in_use;
+use super::hessians::{on_inputs_in_use, squares_of};
 use crate::context::Context;
 use crate::data::{Derivatives, Directions, Subspace};
 use crate::error::{Result, require};
-use crate::hessian::unpack;
+use crate::hessian::{pack, unpack};
 use crate::linalg::{self, LeastSquares};
 use crate::random::{Generator, gaussian_vector};
 use crate::real::Real;
@@ -115,12 +115,11 @@ fn inverse(matrix: ArrayView2<f64>) -> Result<Array2<f64>> {
     Ok(LeastSquares::new(matrix)?.solve(Array2::eye(matrix.nrows()).view()))
 }
 
-/// A candidate for A, with unit rows, and how far it is from explaining the Hessians.
+/// A candidate for A, with unit rows.
 struct Candidate {
     rows: Array2<f64>,
     /// V H V^T for each Hessian.
     transformed: Vec<Array2<f64>>,
-    misfit: f64,
 }
 
 impl Candidate {
@@ -132,19 +131,19 @@ impl Candidate {
             .iter()
             .map(|hessian| transform(duals.view(), hessian))
             .collect();
-        let unexplained = |(hessian, own): (&Array2<f64>, &Array2<f64>)| {
-            linalg::norm((hessian - transform(rows.t(), &Array2::from_diag(&own.diag()))).view())
-        };
-        let misfit = hessians
-            .iter()
-            .zip(&transformed)
-            .map(unexplained)
-            .fold(0.0, f64::hypot);
-        Ok(Self {
-            rows,
-            transformed,
-            misfit,
-        })
+        Ok(Self { rows, transformed })
+    }
+
+    /// The distance of the Hessians from the span of the squares of the rows. The diagonals of the
+    /// transformed ones would not do: skew rows magnify their noise.
+    fn misfit(&self, hessians: &[Array2<f64>]) -> Result<f64> {
+        let squares = squares_of(self.rows.view())?;
+        let mut misfit = 0.0_f64;
+        for hessian in hessians {
+            let packed = pack(hessian.view())?.insert_axis(Axis(1));
+            misfit = misfit.hypot(linalg::norm(squares.residual(packed.view()).view()));
+        }
+        Ok(misfit)
     }
 
     /// The E for which (I + E)^T A is better, to first order. Entries (i, j) and (j, i) solve a damped
@@ -184,7 +183,15 @@ fn diagonalise(hessians: &[Array2<f64>], noise: f64, rng: &mut Generator) -> Res
                 sum + hessian * weight
             })
     };
-    let mut best = Candidate::new(Array2::eye(count), hessians)?;
+    let axes = Candidate::new(Array2::eye(count), hessians)?;
+    let (mut least, mut best) = (axes.misfit(hessians)?, axes.rows);
+    let mut consider = |candidate: &Candidate| -> Result<f64> {
+        let misfit = candidate.misfit(hessians)?;
+        if misfit < least {
+            (least, best) = (misfit, candidate.rows.clone());
+        }
+        Ok(least)
+    };
     for _ in 0..STARTS {
         // H_1 H_2^-1 = A^T (D_1 / D_2) A^-T has the ridges as its eigenvectors.
         let ratio = linalg::product(mix().view(), inverse(mix().view())?.view());
@@ -192,6 +199,8 @@ fn diagonalise(hessians: &[Array2<f64>], noise: f64, rng: &mut Generator) -> Res
             linalg::eigenvectors(ratio.view())?.reversed_axes(),
             hessians,
         )?;
+        // Under noise the steps can lead away from a good start.
+        consider(&current)?;
         for _ in 0..MOST_STEPS {
             let step = current.step(noise / count as f64);
             let length = linalg::largest_magnitude(step.view());
@@ -201,12 +210,9 @@ fn diagonalise(hessians: &[Array2<f64>], noise: f64, rng: &mut Generator) -> Res
                 break;
             }
         }
-        if current.misfit < best.misfit {
-            best = current;
-        }
-        if best.misfit <= noise {
+        if consider(&current)? <= noise {
             break;
         }
     }
-    Ok(best.rows)
+    Ok(best)
 }

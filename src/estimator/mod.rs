@@ -7,6 +7,7 @@ mod largest_rows;
 mod spectral_ascent;
 mod truncated_svd;
 
+pub(crate) use hessians::squares_of;
 pub use joint_diagonalisation::JointDiagonalisation;
 pub use largest_column::LargestColumn;
 pub use largest_rows::LargestRows;

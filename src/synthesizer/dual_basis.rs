@@ -1,6 +1,6 @@
 //! The model of Algorithm 5.
 
-use ndarray::{Array1, Array2, ArrayView1};
+use ndarray::Array1;
 
 use super::RidgeSynthesizer;
 use super::paths::Paths;
@@ -48,13 +48,15 @@ impl DualBasis {
     fn fit<T: Real>(
         &self,
         paths: &Paths<T>,
-        paid: &Table,
+        paid: &Samples<f64>,
         f: &mut Evaluator<T>,
         cx: &Context,
     ) -> Result<Additive> {
-        let ranges = paths.ranges();
-        let fit =
-            |table: &Table, degree| Additive::fit(table.y.view(), table.values(), &ranges, degree);
+        let (ranges, weights) = (paths.ranges(), paths.ridges.weights().mapv(T::f64));
+        let y = |samples: &Samples<f64>| linalg::product(samples.points(), weights.t());
+        let fit = |samples: &Samples<f64>, degree| {
+            Additive::fit(y(samples).view(), samples.values(), &ranges, degree)
+        };
         let mut degree = self.degree.unwrap_or(FIRST_DEGREE);
         let mut profile = fit(&sample(paths, degree, paid, f)?, degree)?;
         let mut last_misfit = f64::INFINITY;
@@ -64,13 +66,13 @@ impl DualBasis {
             && f.remaining() >= intervals(degree) * ranges.len() + cx.check_points
         {
             degree *= 2;
-            let table = sample(paths, degree, paid, f)?;
-            let errors = profile.values(table.y.view()) - table.values();
+            let samples = sample(paths, degree, paid, f)?;
+            let errors = profile.values(y(&samples).view()) - samples.values();
             let misfit = linalg::largest_magnitude(errors.view());
-            profile = fit(&table, degree)?;
+            profile = fit(&samples, degree)?;
 
-            let spread = standard_deviation(&table.values);
-            let noise = f.noise_at(linalg::largest_magnitude(table.values()));
+            let spread = standard_deviation(&samples.values().to_vec());
+            let noise = f.noise_at(linalg::largest_magnitude(samples.values()));
             let is_resolved = misfit <= (cx.tolerance * spread).max(NOISE_SIGMAS * noise);
             // A steep profile also gains little at first, but then its misfit is still large.
             let has_stalled = misfit > last_misfit / 2.0 && misfit <= cx.tolerance.sqrt() * spread;
@@ -107,28 +109,10 @@ impl<T: Real> RidgeSynthesizer<T> for DualBasis {
             ridges.inputs().len(),
             paid.points().ncols(),
         )?;
-        let weights = ridges.weights().mapv(T::f64);
-        let paid = Table {
-            y: linalg::product(paid.points().mapv(T::f64).view(), weights.t()),
-            values: paid.values().mapv(T::f64).to_vec(),
-        };
         let paths = Paths::new(ridges, &cx.domain)?;
-        let profile = self.fit(&paths, &paid, f, cx)?;
+        let profile = self.fit(&paths, &paid.to_f64(), f, cx)?;
         let subspace = ranked_by_slope(subspace, &profile, cx)?;
         Model::new(cx.domain.clone(), subspace, Profile::Additive(profile))
-    }
-}
-
-/// Values of f, and the coordinates A x of their points.
-#[derive(Clone)]
-struct Table {
-    y: Array2<f64>,
-    values: Vec<f64>,
-}
-
-impl Table {
-    fn values(&self) -> ArrayView1<'_, f64> {
-        ArrayView1::from(&self.values)
     }
 }
 
@@ -136,9 +120,9 @@ impl Table {
 fn sample<T: Real>(
     paths: &Paths<T>,
     degree: usize,
-    paid: &Table,
+    paid: &Samples<f64>,
     f: &mut Evaluator<T>,
-) -> Result<Table> {
+) -> Result<Samples<f64>> {
     let ridges = paths.ridges;
     let mut shares = chebyshev::nodes(intervals(degree));
     // Every path goes through the origin, which is sampled once, last.
@@ -147,16 +131,15 @@ fn sample<T: Real>(
         ridge if ridge < ridges.count() => paths.point(ridge, shares[index % shares.len()]),
         _ => Array1::zeros(ridges.dim()),
     };
-    let (weights, mut table) = (ridges.weights().mapv(T::f64), paid.clone());
+    let mut samples = paid.clone();
     let values = f.values_reusing(ridges.count() * shares.len() + 1, point)?;
     for (index, value) in values.into_iter().enumerate() {
         if let Some(value) = value {
-            let y = weights.dot(&ridges.gather(point(index).view()).mapv(T::f64));
-            table.y.push_row(y.view()).expect("the lengths agree");
-            table.values.push(value.f64());
+            let entries = ridges.gather(point(index).view()).mapv(T::f64);
+            samples.push(entries.view(), value.f64());
         }
     }
-    Ok(table)
+    Ok(samples)
 }
 
 /// Half as many nodes again as coefficients: they average noise, and stand in for failed runs.

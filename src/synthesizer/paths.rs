@@ -60,6 +60,15 @@ impl<'a, T: Real> Paths<'a, T> {
             .collect()
     }
 
+    /// The point of the domain nearest to `target` with a^_j . x at `share` of the reach.
+    pub fn point_near(&self, ridge: usize, share: f64, target: Array1<T>) -> Array1<T> {
+        let path = &self.each[ridge];
+        let on_level = self
+            .ridges
+            .scatter((&path.summit * share).mapv(T::of).view());
+        path.line.slide(self.domain, on_level.view(), target)
+    }
+
     /// b^_j, scaled to unit length.
     pub fn unit_dual(&self, ridge: usize) -> Array1<T> {
         let dual = &self.each[ridge].dual;
@@ -70,9 +79,7 @@ impl<'a, T: Real> Paths<'a, T> {
     /// The point of the domain nearest to t b^_j with a^_j . x = t, where t is `share` of the reach.
     pub fn point(&self, ridge: usize, share: f64) -> Array1<T> {
         let path = &self.each[ridge];
-        let spread = |values: Array1<f64>| self.ridges.scatter(values.mapv(T::of).view());
-        let on_level = spread(&path.summit * share);
-        let wanted = spread(&path.dual * (share * path.reach));
-        path.line.slide(self.domain, on_level.view(), wanted)
+        let wanted = (&path.dual * (share * path.reach)).mapv(T::of);
+        self.point_near(ridge, share, self.ridges.scatter(wanted.view()))
     }
 }

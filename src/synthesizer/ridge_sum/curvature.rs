@@ -1,20 +1,20 @@
 //! The inner run: Hessians within the span, and a first estimate of the ridges from them.
 
-use ndarray::{Array1, Array2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, Axis};
 
-use super::{is_noisy, point_in_span};
+use super::{is_noisy, negligible_slope, point_in_span};
 use crate::context::Context;
 use crate::data::{Derivatives, Subspace};
 use crate::decoder::{BackProjection, System};
 use crate::domain::Domain;
 use crate::error::Result;
-use crate::estimator::SubspaceEstimator;
+use crate::estimator::{SubspaceEstimator, squares_of};
 use crate::function::{Evaluator, Phase};
-use crate::hessian::{pack, packed_len};
-use crate::linalg::{self, LeastSquares};
+use crate::linalg;
 use crate::oracle::SecondDifference;
 use crate::real::Real;
 use crate::sensing::Sensing;
+use crate::statistics::median;
 
 /// The Hessians of each attempt are taken at points shrunk by these factors: a steep profile is
 /// curved only near its middle. Two Hessians would do for exact values; noise takes all.
@@ -33,14 +33,57 @@ const SHORTER_STEP: f64 = 0.3;
 
 const RETRIES: u8 = 3;
 
-/// The Hessians of a sum are not this far from the span of its ridges' squares, unless by noise.
-const MISFIT_OF_NO_SUM: f64 = 0.03;
+/// Rounds of fresh points in place of those at which f fails. Each such point costs one query.
+const REPLACEMENTS: usize = 12;
+
+/// Ridges are not worth fitting if the Hessians are this far from the span of their squares, unless
+/// by noise.
+const GROSS_MISFIT: f64 = 0.03;
+
+/// The oracle's estimate of its error can be low, so curvature must also be this many times the
+/// misfit, and this share of all.
+const CLEAR_OF_MISFIT: f64 = 5.0;
+const LEAST_CURVATURE: f64 = 1e-5;
+
+/// A smaller misfit than this is no evidence: the estimator may leave as much of a true sum's.
+const LEAST_MISFIT: f64 = 1e-3;
+
+/// A Hessian is taken again with a step shorter by this factor. The change is half of its truncation
+/// error and twice its noise, and a kink within the step shows too.
+const SECOND_OPINION: f64 = 0.7;
+
+/// A misfit of this many times those changes is no error of measurement.
+const MISFIT_OVER_CHANGE: f64 = 5.0;
+
+/// What the Hessians show.
+pub(super) enum Axes {
+    /// Unit rows in the coordinates of the span: ridges with clear curvature, and guesses at the rest
+    /// that complete a basis.
+    Found { rows: Array2<f64>, curved: usize },
+    /// The Hessians are accurate, and have no common axes.
+    Refuted,
+    /// They are too few, or too inaccurate to tell.
+    Unknown,
+}
 
 pub(super) struct Curvature<'s, T: Real> {
     span: &'s Subspace<T>,
-    systems: Vec<System<T>>,
+    hessians: Vec<Hessian<T>>,
     points_drawn: usize,
     step: f64,
+}
+
+struct Hessian<T: Real> {
+    point: Array1<T>,
+    system: System<T>,
+    /// Its distance from the span of the squares of the last ridges.
+    misfit: f64,
+}
+
+impl<T: Real> Hessian<T> {
+    fn packed(&self) -> Array2<f64> {
+        self.system.y().mapv(T::f64)
+    }
 }
 
 fn hessian_count<T: Real>(f: &Evaluator<T>) -> usize {
@@ -55,7 +98,7 @@ impl<'s, T: Real> Curvature<'s, T> {
     pub fn new(span: &'s Subspace<T>, f: &Evaluator<T>) -> Self {
         Self {
             span,
-            systems: Vec::new(),
+            hessians: Vec::new(),
             points_drawn: 0,
             step: step(f),
         }
@@ -65,99 +108,141 @@ impl<'s, T: Real> Curvature<'s, T> {
         hessian_count(f) * SecondDifference::central().queries(rank)
     }
 
-    /// Takes more Hessians, half of them at `chosen` points if there are any. Returns as many unit
-    /// rows as the span has dimensions, over its inputs: the ridges, then directions with no curvature.
-    /// `None` if the Hessians have no common axes.
-    pub fn find_ridges(
+    /// Takes more Hessians, half of them at `chosen` points if there are any, and finds their axes.
+    pub fn find_axes(
         &mut self,
         chosen: &[Array1<T>],
         estimator: &dyn SubspaceEstimator<T>,
         f: &mut Evaluator<T>,
-    ) -> Result<Option<Array2<f64>>> {
-        f.during(Phase::Sampling, |f| self.measure(chosen, f))?;
-        let rank = self.span.rank();
+    ) -> Result<Axes> {
+        self.add_hessians(chosen, f)?;
+        if self.hessians.len() < 2 {
+            return Ok(Axes::Unknown);
+        }
         let inner = Context {
-            domain: Domain::ball(rank)?,
+            domain: Domain::ball(self.span.rank())?,
             ..f.context().clone()
         };
-        let hessians = Derivatives::decode(&self.systems, &BackProjection::default())?;
-        let ridges = estimator
-            .estimate(&hessians, &inner)?
-            .directions()
-            .to_dense()
-            .mapv(T::f64);
-        if self.has_no_common_axes(&ridges, hessians.noise_floor().f64())? {
-            let shorter = SHORTER_STEP * self.step;
-            if self.step <= SAFE_STEP || shorter < f.context().domain.shortest_step::<T>() {
-                return Ok(None);
-            }
-            (self.step, self.systems) = (shorter, Vec::new());
-            return self.find_ridges(chosen, estimator, f);
+        let systems: Vec<_> = self.hessians.iter().map(|own| own.system.clone()).collect();
+        let decoded = Derivatives::decode(&systems, &BackProjection::default())?;
+        let ridges = estimator.estimate(&decoded, &inner)?;
+        let ridges = ridges.directions().to_dense().mapv(T::f64);
+        let (curvatures, noise) = (self.explain_by(&ridges)?, decoded.noise_floor().f64());
+
+        // Curvature that the tolerance does not need may be that of anything.
+        let negligible = negligible_slope(self.span, f.context());
+        let least = (GROSS_MISFIT * self.size()).max(noise / GROSS_MISFIT);
+        if self.misfit() <= least.max(negligible) {
+            let clear = (CLEAR_OF_MISFIT * self.misfit()).clamp(noise, noise / GROSS_MISFIT);
+            let clear = clear.max(LEAST_CURVATURE * self.size());
+            let (mut order, faint): (Vec<usize>, Vec<usize>) =
+                (0..ridges.nrows()).partition(|&ridge| curvatures[ridge] > clear);
+            let curved = order.len();
+            order.extend(faint);
+            let rows = completed(ridges.select(Axis(0), &order))?;
+            return Ok(Axes::Found { rows, curved });
         }
-        let rows = completed(ridges)?;
-        Ok(Some(linalg::product(
-            rows.view(),
-            self.span.basis().weights().mapv(T::f64).view(),
-        )))
+        if self.refutes_a_sum(f)? {
+            return Ok(Axes::Refuted);
+        }
+        self.hessians.clear();
+        let shorter = SHORTER_STEP * self.step;
+        if self.step <= SAFE_STEP || shorter < f.context().domain.shortest_step::<T>() {
+            return Ok(Axes::Unknown);
+        }
+        self.step = shorter;
+        self.find_axes(chosen, estimator, f)
     }
 
-    fn measure(&mut self, chosen: &[Array1<T>], f: &mut Evaluator<T>) -> Result<()> {
-        let (cx, basis) = (f.context().clone(), self.span.basis());
-        let step = self.step;
-        let reach = 2.0
-            * step
-            * cx.domain
-                .reach(linalg::largest_magnitude(basis.weights()).f64(), 1.0);
-        let rows: Vec<Vec<(usize, T)>> = (basis.weights().rows().into_iter())
-            .map(|row| {
-                basis
-                    .inputs()
-                    .iter()
-                    .copied()
-                    .zip(row.iter().copied())
-                    .collect()
-            })
-            .collect();
-        let phi = Sensing::from_sparse_rows(cx.dim(), &rows)?;
-        let oracle = SecondDifference::central().with_step(step).retries(RETRIES);
+    /// Whether the Hessians are further from having common axes than their errors can explain. It
+    /// measures those by taking each again.
+    pub fn refutes_a_sum(&self, f: &mut Evaluator<T>) -> Result<bool> {
+        let step = SECOND_OPINION * self.step;
+        if self.misfit() <= LEAST_MISFIT * self.size()
+            || step < f.context().domain.shortest_step::<T>()
+        {
+            return Ok(false);
+        }
+        let mut change = 0.0_f64;
+        for first in &self.hessians {
+            let Some(second) = self.measure(first.point.clone(), step, f)? else {
+                return Ok(false);
+            };
+            change = change.hypot(linalg::norm((second.packed() - first.packed()).view()));
+            if MISFIT_OVER_CHANGE * change > self.misfit() {
+                return Ok(false);
+            }
+        }
+        Ok(true)
+    }
 
-        // A point at which f fails is replaced by a fresh one.
-        let (wanted, mut chosen) = (hessian_count(f), chosen.iter().take(hessian_count(f) / 2));
-        let mut measured = 0;
-        for _ in 0..=RETRIES {
-            let mut points = Array2::zeros((wanted - measured, cx.dim()));
-            for (mut point, shrinkage) in points.rows_mut().into_iter().zip(SHRINKAGE) {
+    fn size(&self) -> f64 {
+        let sizes = (self.hessians.iter()).map(|own| linalg::norm(own.packed().view()));
+        sizes.fold(0.0, f64::hypot)
+    }
+
+    fn misfit(&self) -> f64 {
+        let misfits = self.hessians.iter().map(|own| own.misfit);
+        misfits.fold(0.0, f64::hypot)
+    }
+
+    /// Sets the misfit of each Hessian, and returns how curved each ridge is over all. That is judged by
+    /// the median, since one Hessian across a kink has axes that mean nothing.
+    fn explain_by(&mut self, ridges: &Array2<f64>) -> Result<Array1<f64>> {
+        let squares = squares_of(ridges.view())?;
+        let mut sizes = Array2::zeros((ridges.nrows(), self.hessians.len()));
+        for (hessian, mut sizes) in self.hessians.iter_mut().zip(sizes.columns_mut()) {
+            let packed = hessian.packed();
+            hessian.misfit = linalg::norm(squares.residual(packed.view()).view());
+            sizes.assign(&squares.solve_one(packed.column(0)).abs());
+        }
+        let count = (self.hessians.len() as f64).sqrt();
+        Ok(sizes.map_axis(Axis(1), |own| count * median(&own.to_vec())))
+    }
+
+    fn add_hessians(&mut self, chosen: &[Array1<T>], f: &mut Evaluator<T>) -> Result<()> {
+        let cx = f.context().clone();
+        let largest = linalg::largest_magnitude(self.span.basis().weights()).f64();
+        let reach = 2.0 * self.step * cx.domain.reach(largest, 1.0);
+        let mut chosen = chosen.iter().take(hessian_count(f) / 2);
+        for shrinkage in SHRINKAGE.into_iter().take(hessian_count(f)) {
+            for _ in 0..=REPLACEMENTS {
                 let fresh = || {
                     point_in_span(self.span, &cx, "Hessian point", self.points_drawn)
                         * T::of(shrinkage)
                 };
-                point.assign(&chosen.next().cloned().unwrap_or_else(fresh));
-                cx.domain.make_room(point, reach);
+                let mut point = chosen.next().cloned().unwrap_or_else(fresh);
+                cx.domain.make_room(point.view_mut(), reach);
                 self.points_drawn += 1;
-            }
-            let system = oracle.restricted(f, points.view(), &phi)?;
-            measured += system.y().ncols();
-            self.systems.push(system);
-            if measured == wanted {
-                break;
+                if let Some(hessian) = self.measure(point, self.step, f)? {
+                    self.hessians.push(hessian);
+                    break;
+                }
             }
         }
         Ok(())
     }
 
-    fn has_no_common_axes(&self, ridges: &Array2<f64>, noise: f64) -> Result<bool> {
-        let mut squares = Array2::zeros((packed_len(ridges.ncols()), 0));
-        for ridge in ridges.axis_chunks_iter(Axis(0), 1) {
-            squares
-                .push_column(pack(linalg::product(ridge.t(), ridge).view())?.view())
-                .expect("the lengths agree");
-        }
-        let squares = LeastSquares::new(squares.view())?;
-        Ok(self.systems.iter().any(|system| {
-            let hessians = system.y().mapv(T::f64);
-            let misfit = linalg::norm(squares.residual(hessians.view()).view());
-            misfit
-                > (MISFIT_OF_NO_SUM * linalg::norm(hessians.view())).max(noise / MISFIT_OF_NO_SUM)
+    /// `None` if f fails there, or the budget does not pay for it.
+    fn measure(
+        &self,
+        point: Array1<T>,
+        step: f64,
+        f: &mut Evaluator<T>,
+    ) -> Result<Option<Hessian<T>>> {
+        let basis = self.span.basis();
+        let sparse =
+            |row: ArrayView1<T>| basis.inputs().iter().copied().zip(row.to_vec()).collect();
+        let rows: Vec<Vec<(usize, T)>> = basis.weights().rows().into_iter().map(sparse).collect();
+        let phi = Sensing::from_sparse_rows(basis.dim(), &rows)?;
+        let oracle = SecondDifference::central().with_step(step).retries(RETRIES);
+        let system = f.during(Phase::Sampling, |f| {
+            oracle.restricted(f, point.view().insert_axis(Axis(0)), &phi)
+        })?;
+        Ok((system.y().ncols() == 1).then_some(Hessian {
+            point,
+            system,
+            misfit: 0.0,
         }))
     }
 }

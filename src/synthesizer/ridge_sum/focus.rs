@@ -1,9 +1,10 @@
-//! Finding where a steep profile bends.
+//! Finding where a steep profile bends, or that it oscillates.
 //!
 //! The slope of f along the j-th dual vector is g_j' alone, wherever it is taken. Values would not
 //! do: in a box the other ridges change along a path too, and their bends would show.
 
-use super::sum::Draft;
+use super::negligible_slope;
+use super::sum::{Draft, Shape};
 use crate::data::Subspace;
 use crate::error::Result;
 use crate::function::Evaluator;
@@ -31,13 +32,27 @@ const LIKELY_PLACES: Focus = Focus {
     width: 0.5,
 };
 
-/// For each chosen ridge, where it bends, if that is a small part of its range.
-pub(super) fn find_foci<T: Real>(
+/// A slope whose changes add up to this many times its range oscillates. One bump gives 2.
+const CHANGES_OVER_RANGE: f64 = 3.0;
+
+/// So does noise, so the range must be this many standard deviations of that.
+const RANGE_OVER_NOISE: f64 = 20.0;
+
+impl Shape {
+    /// Whether slopes could tell nothing new: it oscillates, or has a bend too narrow for them.
+    pub fn is_known(&self) -> bool {
+        self.oscillates || self.focus.is_some_and(|focus| focus.width < STEP / 10.0)
+    }
+}
+
+/// For each chosen ridge, its shape with what slopes show of it. A bend becomes the focus if it is a
+/// small part of the range.
+pub(super) fn find_shapes<T: Real>(
     draft: &Draft,
     chosen: &[usize],
     span: &Subspace<T>,
     f: &mut Evaluator<T>,
-) -> Result<Vec<Option<Focus>>> {
+) -> Result<Vec<Shape>> {
     let (domain, ridges) = (f.context().domain.clone(), draft.directions(span)?);
     let paths = Paths::new(&ridges, &domain)?;
     let (ranges, mut guess) = (paths.ranges(), draft.clone());
@@ -46,14 +61,17 @@ pub(super) fn find_foci<T: Real>(
             .focus
             .or((reach > LONG_REACH).then_some(LIKELY_PLACES));
     }
-    let stops = guess.stops(chosen, |_| SLOPES, &domain);
+    // Waves can hide between any one set of places, so each degree has its own, and none is symmetric.
+    let layout = |degree| (SLOPES, 0.5 + 0.2 * (degree as f64).sin());
+    let stops = guess.stops(chosen, layout, &domain);
+    let negligible = 2.0 * STEP * negligible_slope(span, f.context());
     let values = f.values(2 * stops.len(), |index| {
         let (ridge, share) = stops[index / 2];
         let step = if index % 2 == 0 { STEP } else { -STEP };
         paths.point(ridge, share) * T::of(1.0 - STEP) + paths.unit_dual(ridge) * T::of(step)
     })?;
 
-    let focus = |(stops, values): (&[(usize, f64)], &[Option<T>])| {
+    let shape = |(stops, values): (&[(usize, f64)], &[Option<T>])| {
         let reach = ranges[stops[0].0].1;
         let slope = |(&(_, share), ends): (&(usize, f64), &[Option<T>])| {
             Some((share * reach * (1.0 - STEP), (ends[0]? - ends[1]?).f64()))
@@ -63,13 +81,35 @@ pub(super) fn find_foci<T: Real>(
             .zip(values.chunks(2))
             .filter_map(slope)
             .collect();
-        focus_of(&slopes).filter(|focus| focus.width > 0.0 && focus.width < WIDEST_FOCUS * reach)
+        let largest =
+            (values.iter().flatten()).fold(0.0, |most, value| value.f64().abs().max(most));
+        let oscillates = oscillates(
+            &slopes,
+            negligible.max(RANGE_OVER_NOISE * f.noise_at(largest)),
+        );
+        let is_narrow = |focus: &Focus| focus.width > 0.0 && focus.width < WIDEST_FOCUS * reach;
+        Shape {
+            focus: focus_of(&slopes).filter(|focus| !oscillates && is_narrow(focus)),
+            oscillates,
+            ..draft.shapes[stops[0].0]
+        }
     };
     Ok(stops
         .chunks(SLOPES)
         .zip(values.chunks(FOCUS_COST))
-        .map(focus)
+        .map(shape)
         .collect())
+}
+
+fn oscillates(slopes: &[(f64, f64)], least_range: f64) -> bool {
+    let highest = |sign: f64| {
+        slopes
+            .iter()
+            .fold(f64::MIN, |most, pair| most.max(sign * pair.1))
+    };
+    let range = highest(1.0) + highest(-1.0);
+    let changes = slopes.windows(2).map(|pair| (pair[1].1 - pair[0].1).abs());
+    range > least_range && changes.sum::<f64>() > CHANGES_OVER_RANGE * range
 }
 
 /// The middle and spread of the changes in `slopes`, which are `(place, slope)` pairs in order.

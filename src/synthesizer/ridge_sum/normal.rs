@@ -13,7 +13,6 @@ use crate::data::{Subspace, orthonormal_rows};
 use crate::error::Result;
 use crate::function::Evaluator;
 use crate::linalg::{self, LeastSquares};
-use crate::model::ProfileFunction;
 use crate::random::gaussian_vector;
 use crate::real::Real;
 use crate::statistics::position_of_largest;
@@ -40,25 +39,24 @@ pub(super) struct NormalProbes {
     length: f64,
     /// Each move is along an input, projected off the frame, with one of these signs.
     signs: Vec<f64>,
-    /// For each input, f after that move from each base point.
+    /// For each input, f after that move from each base point. It is empty until they are needed.
     values: Vec<Vec<Option<f64>>>,
+    /// Random moves, each with f after it from each base point. No correction uses them.
+    trials: Vec<(Array1<f64>, Vec<Option<f64>>)>,
 }
 
 impl NormalProbes {
-    /// `None` if the ridges seem to be within `error` already, or the budget is too small.
-    pub fn measure_if_needed<T: Real>(
+    /// Makes the trial moves. `None` if there is no room across the ridges, or the budget is too small.
+    pub fn measure<T: Real>(
         sum: &Sum,
         span: &Subspace<T>,
-        error: f64,
         f: &mut Evaluator<T>,
     ) -> Result<Option<Self>> {
         let cx = f.context().clone();
         let frame = orthonormal_rows(sum.draft.ridges.view())?;
         let (rank, inputs) = frame.dim();
         let count = rank * if is_noisy(f) { 2 } else { 1 };
-        if inputs == rank
-            || f.remaining() < count * (inputs + TRIAL_MOVES + 1) + 3 * cx.check_points
-        {
+        if inputs == rank || f.remaining() < count * (TRIAL_MOVES + 1) + 3 * cx.check_points {
             return Ok(None);
         }
         let (shrinkage, length) = if cx.domain.is_ball() {
@@ -78,7 +76,10 @@ impl NormalProbes {
                 frame.view(),
             );
         }
-        let bases = candidates.select(Axis(0), &most_distinct(slopes(sum, &candidates), count));
+        let bases = candidates.select(
+            Axis(0),
+            &most_distinct(sum.slopes(candidates.view()), count),
+        );
         let rng = &mut cx.rng("normal move", 0);
         let signs = (0..inputs)
             .map(|_| if rng.random() { 1.0 } else { -1.0 })
@@ -90,6 +91,7 @@ impl NormalProbes {
             length,
             signs,
             values: Vec::new(),
+            trials: Vec::new(),
         };
 
         probes.base_values = probes
@@ -100,26 +102,43 @@ impl NormalProbes {
         let trials: Vec<_> = (0..TRIAL_MOVES)
             .map(|_| unit(probes.across(gaussian_vector(inputs, rng))))
             .collect();
-        let mut squares = Array1::<f64>::zeros(sum.draft.ridges.nrows());
-        for (trial, values) in trials.iter().zip(probes.values_after(
-            TRIAL_MOVES,
-            |index| trials[index].clone(),
-            span,
-            f,
-        )?) {
-            squares += &probes.errors(sum, trial.view(), &values, None)?.pow2();
-        }
-        let largest = (linalg::largest_magnitude(squares.view()) / TRIAL_MOVES as f64).sqrt();
-        if largest * ((inputs - rank) as f64).sqrt() <= CAUTION * error {
-            return Ok(None);
-        }
-        probes.values = probes.values_after(inputs, |input| probes.along(input), span, f)?;
+        let values = probes.values_after(TRIAL_MOVES, |index| trials[index].clone(), span, f)?;
+        probes.trials = trials.into_iter().zip(values).collect();
         Ok(Some(probes))
+    }
+
+    /// About how far each ridge of `sum` is off across the span.
+    pub fn angle_errors(&self, sum: &Sum) -> Result<Array1<f64>> {
+        let mut squares = Array1::<f64>::zeros(sum.draft.ridges.nrows());
+        for (trial, values) in &self.trials {
+            squares += &self.errors(sum, trial.view(), values, None)?.pow2();
+        }
+        let (rank, inputs) = self.frame.dim();
+        Ok((squares * (inputs - rank) as f64 / TRIAL_MOVES as f64).sqrt())
+    }
+
+    /// Moves along every input, unless the ridges seem to be within `error` already or the budget is
+    /// too small. Returns whether it did.
+    pub fn complete_if_needed<T: Real>(
+        &mut self,
+        sum: &Sum,
+        span: &Subspace<T>,
+        error: f64,
+        f: &mut Evaluator<T>,
+    ) -> Result<bool> {
+        let inputs = self.frame.ncols();
+        if linalg::largest_magnitude(self.angle_errors(sum)?.view()) <= CAUTION * error
+            || f.remaining() < self.bases.nrows() * inputs + 3 * f.context().check_points
+        {
+            return Ok(false);
+        }
+        self.values = self.values_after(inputs, |input| self.along(input), span, f)?;
+        Ok(true)
     }
 
     /// The unit ridges that explain the values better.
     pub fn corrected_ridges(&self, sum: &Sum) -> Result<Array2<f64>> {
-        let solver = LeastSquares::new(slopes(sum, &self.bases).view())?;
+        let solver = LeastSquares::new(sum.slopes(self.bases.view()).view())?;
         let mut changes = Array2::zeros(sum.draft.ridges.dim());
         for (input, values) in self.values.iter().enumerate() {
             let errors = self.errors(sum, self.along(input).view(), values, Some(&solver))?;
@@ -175,18 +194,16 @@ impl NormalProbes {
         let change = |row: usize| Some((row, values[row]? - self.base_values[row]?));
         let (rows, measured): (Vec<usize>, Vec<f64>) = (0..values.len()).filter_map(change).unzip();
         let bases = self.bases.select(Axis(0), &rows);
-        let predicted = sum.predict(&(&bases + &direction * self.length)) - sum.predict(&bases);
+        let predicted =
+            sum.predict((&bases + &direction * self.length).view()) - sum.predict(bases.view());
         let unexplained = (Array1::from(measured) - predicted) / self.length;
         Ok(match solver.filter(|_| rows.len() == values.len()) {
             Some(solver) => solver.solve_one(unexplained.view()),
-            None => LeastSquares::new(slopes(sum, &bases).view())?.solve_one(unexplained.view()),
+            None => {
+                LeastSquares::new(sum.slopes(bases.view()).view())?.solve_one(unexplained.view())
+            }
         })
     }
-}
-
-/// g_j' at each point.
-fn slopes(sum: &Sum, points: &Array2<f64>) -> Array2<f64> {
-    sum.profile.gradients(sum.coordinates(points).view())
 }
 
 /// `count` of the rows, each the farthest from the span of those before it. Once they span

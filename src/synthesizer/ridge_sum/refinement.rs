@@ -1,45 +1,49 @@
-//! From rough ridges to a model: buying values, and raising degrees until the profiles are resolved.
+//! From rough ridges to a sum that fits: turning them, and raising degrees until the profiles are resolved.
 
-use std::mem;
+use ndarray::Array1;
 
-use ndarray::{Array1, Array2};
-
-use super::focus::{FOCUS_COST, find_foci};
-use super::normal::NormalProbes;
-use super::simplify::{into_model, simplified, without_spurious};
-use super::sum::{Data, Draft, Shape, Sum};
-use super::{LEAST_SPAN_TOLERANCE, is_noisy, point_in_span};
-use crate::check::test_point;
+use super::design::{nodes, scattered_values, visit_paths};
+use super::focus::{FOCUS_COST, find_shapes};
+use super::is_noisy;
+use super::sum::{Draft, Sum};
 use crate::context::Context;
-use crate::data::{Samples, Subspace, orthonormal_rows};
+use crate::data::{Samples, Subspace};
 use crate::error::Result;
 use crate::function::Evaluator;
-use crate::model::Model;
+use crate::linalg;
 use crate::real::Real;
 use crate::statistics::standard_deviation;
-use crate::synthesizer::paths::Paths;
 
 /// This gives a tanh on the unit ball eight digits.
-const FIRST_DEGREE: usize = 16;
+pub(super) const FIRST_DEGREE: usize = 16;
 const LAST_DEGREE: usize = 130;
+
+/// A profile that oscillates needs a little over pi degrees a wave. This allows 180 waves.
+const LAST_DEGREE_OF_WAVES: usize = 610;
+
+/// Its series is far too short while the tail is above this share of the largest coefficient.
+const TAIL_OF_WAVES: f64 = 0.05;
 
 /// With more coefficients in all, each fit takes seconds.
 const MOST_COEFFICIENTS: usize = 1600;
 
 /// Directions are to be right to this times the root of the tolerance: 1e-4 by default.
-const DIRECTION_GOAL: f64 = 3e-3;
+pub(super) const DIRECTION_GOAL: f64 = 3e-3;
 
 /// Nearly linear profiles turn a misfit into a direction error up to this many times larger.
 const AMPLIFICATION: f64 = 1e3;
 
 /// A misfit within this many standard deviations of the noise cannot be reduced.
-const NOISE_SIGMAS: f64 = 2.0;
+pub(super) const NOISE_SIGMAS: f64 = 2.0;
 
 /// A pass that leaves more than this share of the misfit has stalled.
 const STALLED: f64 = 0.6;
 
 /// Truncation does not explain a misfit that is this many times the series' tails.
 const TAILS_IN_MISFIT: f64 = 30.0;
+
+/// Coefficients that keep this share of their size over the last third of a series fit no profile.
+const LEVELLED: f64 = 0.3;
 
 /// Below this share of the spread, a stalled misfit is noise or a slight departure from a sum.
 const SMALL_MISFIT: f64 = 1e-3;
@@ -51,104 +55,41 @@ const COARSE_TAIL: f64 = 1e-4;
 /// A fit of a thousand unknowns is no more exact than this many roundings.
 const ROUNDINGS_IN_A_FIT: f64 = 8.0;
 
-/// Each correction across the span squares its error, until the profiles' own errors limit it.
-const CORRECTIONS: usize = 2;
-
-/// Terms that bend this many times as much as f varies are a difference quotient in disguise: two
-/// nearly equal ridges can imitate x g'(y), which is no sum.
-const CANCELLATION: f64 = 30.0;
+/// The share of the tolerance that terms which are left out may take.
+const SHARE_OF_TOLERANCE: f64 = 0.25;
 
 /// Paths reach the corners of a box, where f may be far larger than anywhere likely. Their spread
 /// counts up to this many times that of scattered points.
 const PATHS_OVER_SCATTERED: f64 = 10.0;
 
-/// A failed run is tried again with the same A x, so that no stretch of a profile goes unseen. What
-/// still fails gives way to random points. These are the rounds of each.
-const RETRIES: usize = 3;
-const REPLACEMENTS: usize = 2;
-
-fn nodes(degree: usize) -> usize {
-    degree + degree / 4
-}
-
-/// Half as many again as the unknown entries of the directions, and twice that under noise.
-fn scattered_count<T: Real>(rank: usize, f: &Evaluator<T>) -> usize {
-    (3 * rank * rank.saturating_sub(1) / 2 + 20) * if is_noisy(f) { 2 } else { 1 }
-}
-
-pub(super) fn first_cost<T: Real>(rank: usize, f: &Evaluator<T>) -> usize {
-    scattered_count(rank, f) + rank * nodes(FIRST_DEGREE)
-}
-
 pub(super) struct Refinement<'s, T: Real> {
-    span: &'s Subspace<T>,
-    data: Data,
-    sum: Sum,
+    pub span: &'s Subspace<T>,
+    /// Values of f, with points over the inputs of the span.
+    pub data: Samples<f64>,
+    pub sum: Sum,
     spread: f64,
-    /// The variation of f that the goals are shares of.
-    scale: f64,
-    noise: f64,
+    /// The variation of f away from the corners of a box.
+    likely_spread: f64,
+    pub noise: f64,
 }
 
 impl<'s, T: Real> Refinement<'s, T> {
     /// `None` if too many runs fail.
-    pub fn run(
-        span: &'s Subspace<T>,
-        ridges: Array2<f64>,
-        unseen: &Samples<T>,
-        f: &mut Evaluator<T>,
-    ) -> Result<Option<Self>> {
-        let cx = f.context().clone();
-        let frame = span.basis().weights().mapv(T::f64);
-        let mut data = Data {
-            points: Array2::zeros((0, frame.ncols())),
-            values: Vec::new(),
-            has_gaps: false,
-        };
-        // The same points in each attempt, so they are paid for once.
-        let scattered = |index| point_in_span(span, &cx, "scattered point", index);
-        buy(
-            scattered_count(span.rank(), f),
-            scattered,
-            span,
-            &mut data,
-            f,
-        )?;
-
-        let likely_spread = standard_deviation(&data.values);
-
-        let shapes = vec![
-            Shape {
-                degree: FIRST_DEGREE,
-                focus: None
-            };
-            ridges.nrows()
-        ];
-        let draft = Draft {
-            frame,
-            ridges,
-            shapes,
-        };
-        visit_paths(
-            &draft,
-            &(0..span.rank()).collect::<Vec<_>>(),
-            span,
-            &mut data,
-            f,
-        )?;
-        if data.values.len() < 2 {
+    pub fn run(span: &'s Subspace<T>, draft: Draft, f: &mut Evaluator<T>) -> Result<Option<Self>> {
+        let mut data = scattered_values(span, f)?;
+        let likely_spread = standard_deviation(&data.values().to_vec());
+        let all: Vec<usize> = (0..draft.shapes.len()).collect();
+        visit_paths(&draft, &all, span, &mut data, f)?;
+        if data.values().len() < 2 {
             return Ok(None);
         }
-        let largest = data
-            .values
-            .iter()
-            .fold(0.0, |largest, value| value.abs().max(largest));
-        let spread = standard_deviation(&data.values);
+        let largest = linalg::largest_magnitude(data.values());
+        let spread = standard_deviation(&data.values().to_vec());
         let mut refinement = Self {
             span,
-            sum: draft.fit(&data, &cx.domain)?,
+            sum: draft.fit(&data, &f.context().domain)?,
             spread,
-            scale: spread.min(PATHS_OVER_SCATTERED * likely_spread),
+            likely_spread,
             // What little noise a steep f seems to have is only its curvature.
             noise: if is_noisy(f) {
                 f.noise_at(largest)
@@ -158,11 +99,8 @@ impl<'s, T: Real> Refinement<'s, T> {
             .max(ROUNDINGS_IN_A_FIT * f64::EPSILON * largest),
             data,
         };
-        refinement.converge(f)?;
+        refinement.converge(f64::INFINITY, f)?;
         refinement.cover_ranges(f)?;
-        if refinement.is_settled() {
-            refinement.polish(&unseen.into(), f)?;
-        }
         Ok(Some(refinement))
     }
 
@@ -176,14 +114,6 @@ impl<'s, T: Real> Refinement<'s, T> {
         self.share() <= SMALL_MISFIT.powi(2) || self.sum.misfit <= NOISE_SIGMAS * self.noise
     }
 
-    /// Whether the sum fits only because huge terms cancel.
-    pub fn terms_cancel(&self) -> Result<bool> {
-        let bends = self.sum.distances_from(1, &self.data)?;
-        // Parabolas may cancel: their axes are arbitrary, and are not reported.
-        let mut terms = bends.into_iter().zip(&self.sum.draft.shapes);
-        Ok(terms.any(|(bend, shape)| shape.degree > 2 && bend > CANCELLATION * self.spread))
-    }
-
     /// The points that the sum fits worst, worst first. A ridge that was missed bends near them.
     pub fn worst_points(&self) -> Vec<Array1<T>> {
         let residuals = self.sum.residuals(&self.data);
@@ -192,50 +122,71 @@ impl<'s, T: Real> Refinement<'s, T> {
         let point = |row| {
             self.span
                 .basis()
-                .scatter(self.data.points.row(row).mapv(T::of).view())
+                .scatter(self.data.points().row(row).mapv(T::of).view())
         };
         rows.into_iter().take(3).map(point).collect()
     }
 
-    pub fn into_model(self, cx: &Context) -> Result<Model<T>> {
-        into_model(self.sum, &self.data, self.span, cx)
+    /// The variation of f that the goals are shares of.
+    pub fn scale(&self) -> f64 {
+        self.spread.min(PATHS_OVER_SCATTERED * self.likely_spread)
+    }
+
+    /// The size of a term that can be left out.
+    pub fn negligible(&self, cx: &Context) -> f64 {
+        (SHARE_OF_TOLERANCE * cx.tolerance).sqrt() * self.likely_spread
     }
 
     /// The misfit at which the directions are surely accurate enough.
-    fn goal(&self, cx: &Context) -> f64 {
-        DIRECTION_GOAL * cx.tolerance.sqrt() / AMPLIFICATION * self.scale
+    pub fn goal(&self, cx: &Context) -> f64 {
+        DIRECTION_GOAL * cx.tolerance.sqrt() / AMPLIFICATION * self.scale()
     }
 
-    fn converge(&mut self, f: &mut Evaluator<T>) -> Result<()> {
+    /// The misfit over all the data. More values along the paths dilute a departure from a sum, which
+    /// must not pass for progress.
+    pub fn total_misfit(&self) -> f64 {
+        self.sum.misfit * (self.data.values().len() as f64).sqrt()
+    }
+
+    /// Goes on while the total misfit falls, at first from `least`.
+    pub fn converge(&mut self, mut least: f64, f: &mut Evaluator<T>) -> Result<()> {
         let cx = f.context().clone();
         let (goal, floor) = (
             self.goal(&cx),
             self.goal(&cx).max(NOISE_SIGMAS * self.noise),
         );
-        let (mut least, mut stalls) = (f64::INFINITY, 0);
+        let mut stalls = 0;
         loop {
+            // Until a profile's waves are resolved the misfit does not fall, and says nothing of the rest.
+            while let waves @ [_, ..] = &self.unresolved_waves()[..] {
+                if !self.raise_degrees(waves.to_vec(), f)? {
+                    return Ok(());
+                }
+                (least, stalls) = (f64::INFINITY, 0);
+            }
             // Turning the ridges to suit series that are still too short would only spoil them.
             let tail = self.sum.tails().into_iter().fold(0.0, f64::max);
             let is_truncated = tail > floor.max(COARSE_TAIL * self.spread)
                 && TAILS_IN_MISFIT * tail > self.sum.misfit;
-            if self.sum.misfit > goal && (!is_truncated || self.sum.misfit > STALLED * least) {
-                self.sum = self.sum.draft.clone().refine(&self.data, &cx.domain)?;
+            if self.sum.misfit > goal && (!is_truncated || self.total_misfit() > STALLED * least) {
+                self.sum = self.sum.refine(&self.data, &cx.domain)?;
             }
-            stalls = if self.sum.misfit > STALLED * least {
+            stalls = if self.total_misfit() > STALLED * least {
                 stalls + 1
             } else {
                 0
             };
-            least = least.min(self.sum.misfit);
+            least = least.min(self.total_misfit());
             let patience = if self.is_settled() { 1 } else { 2 };
-            if self.sum.misfit <= floor || stalls >= patience || !self.raise_degrees(floor, f)? {
+            let is_over = self.sum.misfit <= floor || stalls >= patience;
+            if is_over || !self.raise_degrees(self.short_series(floor, &cx), f)? {
                 return Ok(());
             }
         }
     }
 
     /// A ridge that has turned far since its path was sampled needs a new path.
-    fn cover_ranges(&mut self, f: &mut Evaluator<T>) -> Result<()> {
+    pub fn cover_ranges(&mut self, f: &mut Evaluator<T>) -> Result<()> {
         let domain = f.context().domain.clone();
         let bare = self.sum.uncovered(&self.data, &domain);
         if bare.is_empty() || !self.is_settled() {
@@ -243,24 +194,53 @@ impl<'s, T: Real> Refinement<'s, T> {
         }
         visit_paths(&self.sum.draft, &bare, self.span, &mut self.data, f)?;
         self.sum = self.sum.draft.clone().fit(&self.data, &domain)?;
-        self.converge(f)
+        self.converge(f64::INFINITY, f)
     }
 
-    /// Lengthens the series that are too short, and buys values for them. Returns whether any was.
-    fn raise_degrees(&mut self, floor: f64, f: &mut Evaluator<T>) -> Result<bool> {
-        let mut draft = self.sum.draft.clone();
+    /// The ridges whose tails are above `floor`, and large enough to explain the misfit. A faint term
+    /// that is lost in the misfit would only chase it, and so would a series that has levelled off.
+    fn short_series(&self, floor: f64, cx: &Context) -> Vec<usize> {
         let least_tail = (floor / NOISE_SIGMAS).max(self.sum.misfit / TAILS_IN_MISFIT);
-        let (tails, raised) = (self.sum.tails(), |degree: usize| degree + degree / 2);
-        let short: Vec<usize> = (0..tails.len())
-            .filter(|&ridge| {
-                tails[ridge] > least_tail && raised(draft.shapes[ridge].degree) <= LAST_DEGREE
-            })
-            .collect();
+        let least_size = (TAILS_IN_MISFIT * self.sum.misfit).min(self.negligible(cx));
+        let (tails, sizes) = (self.sum.tails(), self.sum.sizes(&self.data));
+        let earlier = self.sum.tails_at(|degree| 2 * degree / 3);
+        let is_short = |&ridge: &usize| {
+            let tail = tails[ridge];
+            let has_levelled =
+                tail > LEVELLED * earlier[ridge] && TAILS_IN_MISFIT * tail < self.negligible(cx);
+            tail > least_tail && sizes[ridge] > least_size && !has_levelled
+        };
+        (0..tails.len()).filter(is_short).collect()
+    }
+
+    fn unresolved_waves(&self) -> Vec<usize> {
+        let (tails, coefficients) = (self.sum.tails(), self.sum.profile.coefficients());
+        let is_unresolved = |&ridge: &usize| {
+            let largest = linalg::largest_magnitude(coefficients.row(ridge));
+            self.sum.draft.shapes[ridge].oscillates && tails[ridge] > TAIL_OF_WAVES * largest
+        };
+        (0..tails.len()).filter(is_unresolved).collect()
+    }
+
+    /// Lengthens the `short` series that can grow, and buys values for them. Returns whether any did.
+    fn raise_degrees(&mut self, mut short: Vec<usize>, f: &mut Evaluator<T>) -> Result<bool> {
+        let (mut draft, tails) = (self.sum.draft.clone(), self.sum.tails());
+        short.retain(|&ridge| {
+            let shape = &mut draft.shapes[ridge];
+            let raised = shape.degree + shape.degree / 2;
+            let can_grow = match shape.oscillates {
+                true => raised <= LAST_DEGREE_OF_WAVES,
+                false => raised <= LAST_DEGREE,
+            };
+            if can_grow {
+                shape.degree = raised;
+            }
+            can_grow
+        });
         let mut coarse = short.clone();
-        coarse.retain(|&ridge| tails[ridge] > COARSE_TAIL * self.spread);
-        for &ridge in &short {
-            draft.shapes[ridge].degree = raised(draft.shapes[ridge].degree);
-        }
+        coarse.retain(|&ridge| {
+            tails[ridge] > COARSE_TAIL * self.spread && !draft.shapes[ridge].is_known()
+        });
         let values: usize = short
             .iter()
             .map(|&ridge| nodes(draft.shapes[ridge].degree))
@@ -270,118 +250,14 @@ impl<'s, T: Real> Refinement<'s, T> {
         if short.is_empty() || coefficients > MOST_COEFFICIENTS || f.remaining() < cost {
             return Ok(false);
         }
-        for (&ridge, focus) in coarse.iter().zip(find_foci(&draft, &coarse, self.span, f)?) {
-            draft.shapes[ridge].focus = focus;
+        for (&ridge, shape) in coarse
+            .iter()
+            .zip(find_shapes(&draft, &coarse, self.span, f)?)
+        {
+            draft.shapes[ridge] = shape;
         }
         visit_paths(&draft, &short, self.span, &mut self.data, f)?;
         self.sum = draft.fit(&self.data, &f.context().domain)?;
         Ok(true)
     }
-
-    /// Removes terms that the data do not need, and corrects the ridges across the span.
-    fn polish(&mut self, unseen: &Data, f: &mut Evaluator<T>) -> Result<()> {
-        let cx = f.context().clone();
-        let (error, floor) = (
-            DIRECTION_GOAL * cx.tolerance.sqrt(),
-            self.goal(&cx).max(self.noise),
-        );
-        // A term that is finer than the span was found to cannot be told from the span's errors.
-        let finest = LEAST_SPAN_TOLERANCE.sqrt() * self.scale;
-        self.sum = without_spurious(self.sum.clone(), &self.data, finest.max(floor), &cx.domain)?;
-        if let Some(probes) = NormalProbes::measure_if_needed(&self.sum, self.span, error, f)? {
-            for _ in 0..CORRECTIONS {
-                let ridges = probes.corrected_ridges(&self.sum)?;
-                let draft = Draft {
-                    frame: orthonormal_rows(ridges.view())?,
-                    ridges,
-                    ..self.sum.draft.clone()
-                };
-                let before = mem::replace(&mut self.sum, draft.fit(&self.data, &cx.domain)?);
-                self.converge(f)?;
-                // The correction of a ridge that is lost beside a far stronger one is mere error.
-                if !self.is_settled() {
-                    self.sum = before;
-                    break;
-                }
-            }
-            self.cover_ranges(f)?;
-        }
-        self.sum = simplified(
-            self.sum.clone(),
-            &self.data,
-            unseen,
-            (floor, error * self.scale),
-            &cx.domain,
-        )?;
-        Ok(())
-    }
-}
-
-/// Adds f at `count` points to `data`, with others in place of those that fail.
-fn buy<T: Real>(
-    count: usize,
-    point: impl Fn(usize) -> Array1<T> + Sync,
-    span: &Subspace<T>,
-    data: &mut Data,
-    f: &mut Evaluator<T>,
-) -> Result<()> {
-    let cx = f.context().clone();
-    let mut missing: Vec<usize> = (0..count).collect();
-    for round in 0..=RETRIES + REPLACEMENTS {
-        let first = f.queries().total();
-        data.has_gaps |= round > RETRIES;
-        let substitute = |place: usize| {
-            let rng = &mut cx.rng("substitute point", first + place);
-            match round {
-                0 => point(place),
-                1..=RETRIES => span.slide(
-                    &cx.domain,
-                    point(missing[place]).view(),
-                    cx.domain.draw(rng),
-                ),
-                _ => test_point(&cx, span, rng),
-            }
-        };
-        let mut failed = Vec::new();
-        for (place, value) in f
-            .values_reusing(missing.len(), substitute)?
-            .into_iter()
-            .enumerate()
-        {
-            let Some(value) = value else {
-                failed.push(missing[place]);
-                continue;
-            };
-            let entries = span.basis().gather(substitute(place).view()).mapv(T::f64);
-            data.points
-                .push_row(entries.view())
-                .expect("the lengths agree");
-            data.values.push(value.f64());
-        }
-        missing = failed;
-        if missing.is_empty() {
-            break;
-        }
-    }
-    Ok(())
-}
-
-/// Buys values at the Chebyshev nodes of each chosen ridge.
-fn visit_paths<T: Real>(
-    draft: &Draft,
-    chosen: &[usize],
-    span: &Subspace<T>,
-    data: &mut Data,
-    f: &mut Evaluator<T>,
-) -> Result<()> {
-    let (domain, ridges) = (f.context().domain.clone(), draft.directions(span)?);
-    let stops = draft.stops(chosen, nodes, &domain);
-    let paths = Paths::new(&ridges, &domain)?;
-    buy(
-        stops.len(),
-        |index| paths.point(stops[index].0, stops[index].1),
-        span,
-        data,
-        f,
-    )
 }

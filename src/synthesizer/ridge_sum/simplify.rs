@@ -1,20 +1,18 @@
-//! Terms whose directions cannot be identified, and the model that reports them as such.
+//! Removing terms, or making them lines and parabolas, where the sum then fits as well.
 
 use ndarray::{Array1, Axis};
 
-use super::sum::{Data, Draft, Shape, Sum};
-use crate::context::Context;
-use crate::data::{Subspace, orthonormal_rows};
+use super::sum::{Draft, Shape, Sum};
+use crate::data::Samples;
 use crate::domain::Domain;
 use crate::error::Result;
 use crate::linalg::{self, LeastSquares};
-use crate::model::{Model, Profile};
-use crate::real::Real;
 use crate::statistics::{position_of_largest, standard_deviation};
-use crate::synthesizer::ranking::ranked_by_slope;
 
-/// A profile within this many misfits of a line or a parabola is tried as one.
+/// A profile within this many misfits of a line or a parabola is tried as one, unless it is
+/// this share of the spread of f away.
 const SUSPECT_MISFITS: f64 = 100.0;
+const PLAIN_BEND: f64 = 0.03;
 
 /// A simpler sum is taken if its misfit is at most this many times as large.
 const ALLOWED_WORSENING: f64 = 1.5;
@@ -31,13 +29,13 @@ const LEAST_DISTINCT: f64 = 1e-3;
 /// direction to the span, and each direction starts a ridge. A misfit below `floor` is as good as none.
 pub(super) fn without_spurious(
     mut sum: Sum,
-    data: &Data,
+    data: &Samples<f64>,
     floor: f64,
     domain: &Domain,
 ) -> Result<Sum> {
     let allowed = ALLOWED_WORSENING * sum.misfit.max(floor);
     while let count @ 2.. = sum.draft.shapes.len() {
-        let (sizes, all_but) = (sizes(&sum, data), |ridge| {
+        let (sizes, all_but) = (sum.sizes(data), |ridge| {
             (0..count)
                 .filter(|&other| other != ridge)
                 .collect::<Vec<_>>()
@@ -59,19 +57,13 @@ pub(super) fn without_spurious(
     Ok(sum)
 }
 
-/// The standard deviation of each term over the data.
-fn sizes(sum: &Sum, data: &Data) -> Array1<f64> {
-    let terms = sum.profile.terms(sum.coordinates(&data.points).view());
-    terms.map_axis(Axis(0), |term| standard_deviation(&term.to_vec()))
-}
-
 /// `sum` with linear and quadratic profiles at those degrees, and with one linear term at most. A
 /// misfit below `floor` is as good as none. `unseen` holds random points that were not fitted, at
 /// which an error below `slight` does no harm.
 pub(super) fn simplified(
     mut sum: Sum,
-    data: &Data,
-    unseen: &Data,
+    data: &Samples<f64>,
+    unseen: &Samples<f64>,
     (floor, slight): (f64, f64),
     domain: &Domain,
 ) -> Result<Sum> {
@@ -92,15 +84,13 @@ pub(super) fn simplified(
         Ok(is_as_good)
     };
 
-    let suspects = low_degrees(&sum, data, SUSPECT_MISFITS * allowed.max(leak))?;
+    let plain = (PLAIN_BEND * standard_deviation(&data.values().to_vec())).max(2.0 * allowed);
+    let suspects = low_degrees(&sum, data, plain.min(SUSPECT_MISFITS * allowed.max(leak)))?;
     let lowered = |sum: &Sum, suspects: &[(usize, usize)]| {
         let mut draft = sum.draft.clone();
-        suspects.iter().for_each(|&(ridge, degree)| {
-            draft.shapes[ridge] = Shape {
-                degree,
-                focus: None,
-            }
-        });
+        suspects
+            .iter()
+            .for_each(|&(ridge, degree)| draft.shapes[ridge] = Shape::plain(degree));
         draft
     };
     let together = lowered(&sum, &suspects);
@@ -116,12 +106,22 @@ pub(super) fn simplified(
         }
     }
 
-    let (linear, curved): (Vec<usize>, Vec<usize>) =
-        (0..sum.draft.shapes.len()).partition(|&ridge| sum.draft.shapes[ridge].degree == 1);
+    let (linear, curved) = lines_and_curves(&sum);
     let without = sum.draft.select(&curved);
-    if linear.is_empty() || (!curved.is_empty() && adopt(&mut sum, without.clone())?) {
+    if linear.is_empty() || (!curved.is_empty() && adopt(&mut sum, without)?) {
         return Ok(sum);
     }
+    with_one_line(sum, data, domain)
+}
+
+fn lines_and_curves(sum: &Sum) -> (Vec<usize>, Vec<usize>) {
+    (0..sum.draft.shapes.len()).partition(|&ridge| sum.draft.shapes[ridge].degree == 1)
+}
+
+/// `sum` with its linear terms added up, less what the other terms can absorb.
+pub(super) fn with_one_line(sum: Sum, data: &Samples<f64>, domain: &Domain) -> Result<Sum> {
+    let (linear, curved) = lines_and_curves(&sum);
+    let without = sum.draft.select(&curved);
     let mut gradient = Array1::zeros(without.ridges.ncols());
     for ridge in linear {
         let slope = sum.profile.coefficients()[[ridge, 0]] / sum.profile.ranges()[ridge].1;
@@ -136,15 +136,12 @@ pub(super) fn simplified(
         .ridges
         .push_row((&own.column(0) / length).view())
         .expect("the lengths agree");
-    merged.shapes.push(Shape {
-        degree: 1,
-        focus: None,
-    });
+    merged.shapes.push(Shape::plain(1));
     merged.fit(data, domain)
 }
 
 /// The ridges whose profiles are within `distance` of a line or a parabola, each with that degree.
-fn low_degrees(sum: &Sum, data: &Data, distance: f64) -> Result<Vec<(usize, usize)>> {
+fn low_degrees(sum: &Sum, data: &Samples<f64>, distance: f64) -> Result<Vec<(usize, usize)>> {
     let by_degree = [sum.distances_from(1, data)?, sum.distances_from(2, data)?];
     let lowest = |ridge: usize| {
         Some((
@@ -153,58 +150,4 @@ fn low_degrees(sum: &Sum, data: &Data, distance: f64) -> Result<Vec<(usize, usiz
         ))
     };
     Ok((0..sum.draft.shapes.len()).filter_map(lowest).collect())
-}
-
-/// The model, with the ridges in order of their share of the data's variation, and then any
-/// quadratic and linear terms.
-pub(super) fn into_model<T: Real>(
-    sum: Sum,
-    data: &Data,
-    span: &Subspace<T>,
-    cx: &Context,
-) -> Result<Model<T>> {
-    let degrees: Vec<usize> = sum.draft.shapes.iter().map(|shape| shape.degree).collect();
-    let count_of = |degree| degrees.iter().filter(|&&own| own == degree).count();
-    // One quadratic term alone still has a direction of its own.
-    let (linear, quadratic) = (count_of(1), if count_of(2) > 1 { count_of(2) } else { 0 });
-    let kind = |ridge: usize| (degrees[ridge] == 1, degrees[ridge] == 2 && quadratic > 0);
-    let sizes = sizes(&sum, data);
-    let mut order: Vec<usize> = (0..degrees.len()).collect();
-    order.sort_by(|&a, &b| kind(a).cmp(&kind(b)).then(sizes[b].total_cmp(&sizes[a])));
-
-    // The profiles are fitted once more, to the directions as stored: rounded, and with fixed signs.
-    let mut draft = sum.draft.select(&order);
-    let subspace = Subspace::from_ridges(draft.directions(span)?, Array1::zeros(0))?;
-    let stored = subspace.directions().weights().mapv(T::f64);
-    for ((shape, before), after) in draft
-        .shapes
-        .iter_mut()
-        .zip(draft.ridges.rows())
-        .zip(stored.rows())
-    {
-        if let Some(focus) = &mut shape.focus {
-            focus.centre *= before.dot(&after).signum();
-        }
-    }
-    let frame = orthonormal_rows(stored.view())?;
-    let profile = Draft {
-        frame,
-        ridges: stored,
-        ..draft
-    }
-    .fit_where_seen(data, &cx.domain)?
-    .profile;
-
-    let mut subspace =
-        ranked_by_slope(&subspace, &profile, cx)?.with_unidentified(quadratic, linear);
-    if quadratic > 0 {
-        subspace = subspace.with_remark(format!(
-            "{quadratic} quadratic terms are known only by their span."
-        ));
-    }
-    if linear > 0 {
-        subspace = subspace
-            .with_remark("There is a linear part, which does not show how many terms make it up.");
-    }
-    Model::new(cx.domain.clone(), subspace, Profile::Additive(profile))
 }
