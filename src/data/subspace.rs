@@ -187,6 +187,8 @@ impl<T: Real> Subspace<T> {
 /// same, and 1 if one has a direction orthogonal to the other, as it must when their ranks differ.
 pub fn subspace_distance<T: Real>(a: ArrayView2<T>, b: ArrayView2<T>) -> Result<T> {
     require_count("columns", a.ncols(), b.ncols())?;
+    require_finite("a", a)?;
+    require_finite("b", b)?;
     let (a, b) = (orthonormal_rows(a)?, orthonormal_rows(b)?);
     if a.nrows() != b.nrows() {
         return Ok(T::one());

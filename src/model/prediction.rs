@@ -9,8 +9,11 @@ use crate::function::{Evaluator, IntoOutcome, Serial};
 use crate::real::Real;
 
 impl<T: Real> Model<T> {
-    /// A^ x for each point: the axes of a summary plot.
-    pub fn coordinates<'p>(&self, points: impl AsArray<'p, T, Ix2>) -> Result<Array2<f64>> {
+    /// A^ x for each point: the axes of a summary plot. The points may be in either precision.
+    pub fn coordinates<'p, U: Real>(
+        &self,
+        points: impl AsArray<'p, U, Ix2>,
+    ) -> Result<Array2<f64>> {
         let points = points.into();
         require_count("inputs in each point", self.domain.inputs(), points.ncols())?;
         let directions = self.subspace.directions();

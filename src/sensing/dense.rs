@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2, ShapeBuilder, s};
 
 use super::aligned::Aligned;
 use super::atoms::{Atoms, Score, binary_scale};
@@ -11,7 +11,7 @@ use super::screen::Screen;
 use crate::linalg::largest_magnitude;
 use crate::real::Real;
 
-/// The entries in the order in which they were given. The rest is made at the first need.
+/// The entries, by rows or by columns. The rest is made at the first need.
 pub(super) struct Dense<T> {
     pub(super) entries: Array2<T>,
     pub(super) largest: T,
@@ -28,6 +28,12 @@ impl<T: Real> Dense<T> {
             by_column: OnceLock::new(),
             sketch: OnceLock::new(),
         }
+    }
+
+    /// A copy in the order that decoders read, so that they need no second one.
+    pub(super) fn by_columns(matrix: ArrayView2<T>) -> Self {
+        let entries = (matrix.t().to_slice()).map_or_else(|| column_major(matrix), <[T]>::to_vec);
+        Self::new(Array2::from_shape_vec(matrix.raw_dim().f(), entries).expect("the sizes agree"))
     }
 
     pub(super) fn atoms(&self, kernel: Kernel) -> DenseAtoms<'_, T> {

@@ -139,7 +139,7 @@ impl<T: Real> Sensing<T> {
         Ok(Self::new(
             rows,
             columns,
-            Kind::Dense(Dense::new(matrix.to_owned()).into()),
+            Kind::Dense(Dense::by_columns(matrix).into()),
         ))
     }
 
