@@ -4,11 +4,12 @@
 """
 
 import contextlib
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Iterable, Iterator
 from concurrent.futures import BrokenExecutor, CancelledError, Executor
 from typing import Any
 
-from ._arguments import Array, array, vector
+from ._arguments import Array, array, real, vector
 from ._tasks import DaskClient, Finished, Function, tasks_of
 
 Catch = type[Exception] | Iterable[type[Exception]]
@@ -34,7 +35,7 @@ class Direct:
 
     def value_of(self, returned: object) -> float:
         if isinstance(returned, int | float):
-            return float(returned)
+            return real("what f returns", returned)
         values = array("what f returns", returned)
         if values.size != 1:
             raise ValueError(
@@ -62,8 +63,11 @@ class Dispatcher:
         vectorized: bool,
         executor: Executor | DaskClient | None,
         min_batch: int,
+        has_journal: bool,
     ) -> None:
-        self._direct, self._vectorized = direct, vectorized
+        self._direct, self._vectorized, self._has_journal = direct, vectorized, has_journal
+        self._block: Array
+        self.repeats: deque[tuple[int, Array]] = deque()
         self._tasks = tasks_of(direct.f, executor)
         points = max(1, min_batch, _ENTRIES_AT_ONCE // inputs)
         if executor is None:
@@ -73,20 +77,31 @@ class Dispatcher:
             self.window = max(_LEAST_TASKS, min_batch, min(points, _MOST_TASKS))
 
     def submit(self, indices: list[int], points: Array) -> None:
+        if self._direct.catch and len(indices) > 1:
+            # f may overwrite its argument before it raises.
+            self._block = points.copy()
         self._tasks.submit(indices, points if self._vectorized else points[0])
 
     def collect(self) -> Replies:
-        """Waits for one block."""
-        return self._replies(self._tasks.wait())
+        """Waits for one block, or for the next of its `repeats`."""
+        if self.repeats:
+            index, point = self.repeats.popleft()
+            self._tasks.submit([index], point[None])
+        finished = self._tasks.wait()
+        replies = self._replies(finished)
+        if finished.raised is None or len(replies) == 1:
+            return replies
+        # One bad point must not fail the rest of its block, which a journal would then remember.
+        self.repeats.extend(zip(finished.indices, self._block, strict=True))
+        return []
 
-    def stop(self) -> Replies:
-        """Ends a round. If it ends early, this replies for the blocks that had finished."""
-        replies = []
-        for finished in self._tasks.stop():
+    def stop(self, is_interrupted: bool) -> Iterator[Replies]:
+        """Ends a round. If it ends early, this replies for the blocks that need not be lost."""
+        self.repeats.clear()
+        for finished in self._tasks.stop(wait=self._has_journal and not is_interrupted):
             # Only the first exception of a run is raised.
             with contextlib.suppress(Exception):
-                replies += self._replies(finished)
-        return replies
+                yield self._replies(finished)
 
     def _replies(self, finished: Finished) -> Replies:
         indices, returned, raised = finished

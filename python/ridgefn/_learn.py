@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import inspect
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
-from typing import TYPE_CHECKING, TypedDict
+from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict
 
 from . import _native
 from ._arguments import optional_whole, real, whole
@@ -18,6 +19,8 @@ from ._tasks import DaskClient, Function
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+_Parameters = ParamSpec("_Parameters")
 
 
 class Options(TypedDict, total=False):
@@ -86,31 +89,27 @@ def learn(
     return _run("learn", {}, **locals())
 
 
-def learn_sum(
-    f: Function,
-    bounds: Bounds,
-    budget: int | None = None,
-    tolerance: float = 1e-3,
-    seed: int = 0,
-    profile: bool = True,
-    names: Iterable[str] | None = None,
-    vectorized: bool = False,
-    executor: Executor | DaskClient | None = None,
-    journal: str | os.PathLike[str] | None = None,
-    progress: bool | Observer | None = None,
-    *,
-    log_scales: LogScales = False,
-    catch: Catch = (),
-    min_batch: int = 1,
-    check_points: int | None = None,
-) -> Fit:
+def _with_parameters_of(
+    model: Callable[_Parameters, Fit],
+) -> Callable[[Callable[..., Fit]], Callable[_Parameters, Fit]]:
+    """Makes `help` and type checkers show the parameters of `model` for another function."""
+
+    def decorate(function: Any) -> Any:
+        function.__signature__ = inspect.signature(model)
+        return function
+
+    return decorate
+
+
+@_with_parameters_of(learn)
+def learn_sum(*arguments: Any, **options: Any) -> Fit:
     """Learns f(x) = sum of g_i(a_i . x): the number of ridges, their directions and profiles.
 
     `learn` describes the options. The `directions` of the fit are the a_i, which need not be
     orthogonal; linear and quadratic terms are in `linear_part` and `quadratic_span`. Ridges are
     told apart by their profiles, so `profile=False` gives only an orthonormal basis of their span.
     """
-    return _run("learn_sum", {}, **locals())
+    return _run("learn_sum", {}, **inspect.signature(learn).bind(*arguments, **options).arguments)
 
 
 def active_coordinates(
@@ -213,14 +212,19 @@ def _run(
     catch: Catch = (),
     min_batch: int = 1,
     check_points: int | None = None,
+    **unknown: object,
 ) -> Fit:
+    if unknown:
+        raise TypeError(f"{preset} has no option {min(unknown)!r}; help(learn) lists them")
     counts = [whole(name, size) for name, size in sizes.items()]
     domain = domain_of(bounds, names, log_scales)
     budget, min_batch = optional_whole("budget", budget), whole("min_batch", min_batch)
     direct = Direct(f, catch)
     evaluation: Direct | Dispatcher = direct
     if vectorized or executor is not None:
-        evaluation = Dispatcher(direct, domain.inputs, vectorized, executor, min_batch)
+        evaluation = Dispatcher(
+            direct, domain.inputs, vectorized, executor, min_batch, has_journal=journal is not None
+        )
     settings: dict[str, object] = {
         "budget": budget,
         "tolerance": real("tolerance", tolerance),

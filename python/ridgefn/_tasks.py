@@ -3,7 +3,7 @@
 import contextlib
 import queue
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Executor, Future
 from typing import Any, NamedTuple, Protocol, TypeVar
 
@@ -23,6 +23,7 @@ class DaskClient(Protocol):
     def loop(self) -> Any: ...
     def map(self, func: Any, *iterables: Any, pure: bool) -> Any: ...
     def cancel(self, futures: Any) -> Any: ...
+    def call_stack(self) -> Any: ...
 
 
 class Finished(NamedTuple):
@@ -37,8 +38,8 @@ class Tasks(Protocol):
     def wait(self) -> Finished:
         """The next task to finish."""
 
-    def stop(self) -> list[Finished]:
-        """Cancels what it can without waiting, and returns what had finished."""
+    def stop(self, wait: bool) -> Iterator[Finished]:
+        """Cancels what it can, and gives what had finished; with `wait`, what was running too."""
 
 
 def tasks_of(f: Function, executor: Executor | DaskClient | None) -> Tasks:
@@ -67,13 +68,15 @@ class _ExecutorTasks:
     def wait(self) -> Finished:
         while True:
             with contextlib.suppress(queue.Empty):
-                future = self._done.get(timeout=_WAIT_SECONDS)
-                break
+                if (future := self._done.get(timeout=_WAIT_SECONDS)) in self._under_way:
+                    break
         return self._take(future)
 
-    def stop(self) -> list[Finished]:
-        started = [future for future in self._under_way if not future.cancel()]
-        return [self._take(future) for future in started if future.done()]
+    def stop(self, wait: bool) -> Iterator[Finished]:
+        self._under_way = {task: at for task, at in self._under_way.items() if not task.cancel()}
+        yield from [self._take(future) for future in list(self._under_way) if future.done()]
+        while wait and self._under_way:
+            yield self.wait()
 
     def _take(self, future: Future[Any]) -> Finished:
         raised = future.exception()
@@ -106,13 +109,22 @@ class _DaskTasks:
             self._done.update(futures)
         return self._take(*next(self._done))
 
-    def stop(self) -> list[Finished]:
-        finished = []
-        while self._done.has_ready():
-            finished.append(self._take(*next(self._done)))
-        if self._under_way:
-            self._client.cancel(list(self._under_way))
-        return finished
+    def stop(self, wait: bool) -> Iterator[Finished]:
+        self._unsent.clear()
+        try:
+            while self._done.has_ready():
+                yield self.wait()
+            if wait and self._under_way:
+                running = set[str]().union(*self._client.call_stack().values())
+                idle = [
+                    task for task in self._under_way if not (task.key in running or task.done())
+                ]
+                self._client.cancel(idle)
+                while self._under_way:
+                    yield self.wait()
+        finally:
+            if self._under_way:
+                self._client.cancel(list(self._under_way))
 
     def _take(self, future: Any, result: Any) -> Finished:
         indices = self._under_way.pop(future)

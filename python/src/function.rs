@@ -2,6 +2,7 @@
 
 use numpy::ndarray::{Array2, ArrayView1};
 use numpy::{IntoPyArray, PyArray1};
+use pyo3::exceptions::PyException;
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyFloat;
@@ -67,10 +68,16 @@ impl Function<f64> for Dispatched {
         Python::attach(|py| {
             let dispatcher = self.dispatcher.bind(py);
             let ended = dispatch(dispatcher, batch);
-            // After an exception too, the runs that have finished belong in the journal.
+            // After an exception too, the runs that were paid for belong in the journal.
+            let mut exceptions = ended.as_ref().err().into_iter().chain(self.raised.get());
+            let is_interrupted = exceptions.any(|kind| !kind.is_instance_of::<PyException>(py));
             let salvaged = dispatcher
-                .call_method0(intern!(py, "stop"))
-                .and_then(|replies| report(&replies, batch));
+                .call_method1(intern!(py, "stop"), (is_interrupted,))
+                .and_then(|blocks| {
+                    blocks
+                        .try_iter()?
+                        .try_for_each(|replies| report(&replies?, batch))
+                });
             if let Err(exception) = ended.and(salvaged) {
                 batch.report(0, Outcome::Abort(self.raised.keep(exception)));
             }
@@ -106,7 +113,9 @@ fn dispatch(dispatcher: &Bound<'_, PyAny>, batch: &Batch<f64>) -> PyResult<()> {
             break;
         }
         report(&dispatcher.call_method0(intern!(py, "collect"))?, batch)?;
-        under_way -= 1;
+        if dispatcher.getattr(intern!(py, "repeats"))?.is_empty()? {
+            under_way -= 1;
+        }
     }
     Ok(())
 }

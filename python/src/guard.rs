@@ -76,6 +76,10 @@ impl Raised {
         "Python raised an exception".to_owned()
     }
 
+    pub fn get(&self) -> Option<&PyErr> {
+        self.0.get()
+    }
+
     /// As [`compute`], but a kept exception takes the place of the result.
     pub fn compute<V: Send>(
         &self,
@@ -83,8 +87,7 @@ impl Raised {
         work: impl FnOnce() -> Result<V> + Send,
     ) -> PyResult<V> {
         let result = compute(py, work);
-        self.0
-            .get()
+        self.get()
             .map_or(result, |exception| Err(exception.clone_ref(py)))
     }
 }

@@ -106,6 +106,27 @@ def test_results_are_journalled_while_an_earlier_call_still_runs(tmp_path):
         release.set()
 
 
+def failing_beside_a_slow_call(folder, x):
+    """The first call to start outlasts the second, which raises."""
+    try:
+        (folder / "started").touch(exist_ok=False)
+    except FileExistsError:
+        (folder / "raised").touch()
+        raise OSError("no licence") from None
+    deadline = time.monotonic() + 60
+    while not (folder / "raised").exists() and time.monotonic() < deadline:
+        time.sleep(0.01)
+    time.sleep(0.5)
+    return 42.0
+
+
+def test_a_call_that_is_running_when_another_raises_is_journalled(executor, tmp_path):
+    journal, f = tmp_path / "runs.jsonl", functools.partial(failing_beside_a_slow_call, tmp_path)
+    with pytest.raises(OSError, match="no licence"):
+        rf.algorithm_1(f, BOUNDS, 8, 9, executor=executor, journal=journal)
+    assert [record["value"] for record in records(journal)] == [42]
+
+
 def test_an_exception_cancels_the_queue():
     f = Counted(3, OSError())
 

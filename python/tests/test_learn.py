@@ -10,6 +10,7 @@ from functions import BOUNDS, DIM, DIRECTION, POINTS, Counted, assert_same, reco
 from matplotlib import pyplot
 
 import ridgefn as rf
+from ridgefn import _learn
 
 
 def test_finds_a_planted_ridge(fit):
@@ -78,6 +79,32 @@ def test_vectorized(fit):
     for wrong, text in [(np.sum, "one number for each"), (lambda X: X[0], "40 values for")]:
         with pytest.raises(ValueError, match=text):
             rf.learn(wrong, BOUNDS, vectorized=True)
+
+
+def test_one_bad_point_does_not_fail_the_rest_of_a_vectorized_call():
+    def f(x):
+        values, is_bad = ridge(x), np.any(x[..., 0] > 0.8)
+        x[:] = 0
+        if is_bad:
+            raise ArithmeticError("diverged")
+        return values
+
+    fit = rf.learn(f, BOUNDS, vectorized=True, catch=ArithmeticError)
+    assert fit.failures
+    assert_same(fit, rf.learn(f, BOUNDS, catch=ArithmeticError))
+
+
+def test_every_run_has_the_options_and_defaults_of_learn():
+    def defaults(function):
+        parameters = inspect.signature(function).parameters.values()
+        return {one.name: one.default for one in parameters if one.default is not one.empty}
+
+    assert defaults(rf.learn_sum) == defaults(rf.learn)
+    assert defaults(_learn._run) == defaults(rf.learn) | {"decoder": None}
+    assert _learn.Options.__annotations__.keys() == defaults(rf.learn).keys()
+    assert rf.learn_sum(ridge, BOUNDS, 30, seed=4).queries <= 30
+    with pytest.raises(TypeError, match="cohen has no option 'tol'"):
+        rf.cohen(ridge, BOUNDS, 5, tol=0.1)
 
 
 @pytest.mark.parametrize("how", ["nan", "exception"])
