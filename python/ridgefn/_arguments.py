@@ -1,5 +1,6 @@
 """Numbers, arrays and frames in the form that the native module takes."""
 
+import math
 import numbers
 from typing import Any
 
@@ -14,7 +15,7 @@ def whole(name: str, value: object) -> int:
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(f"{name} is {value!r}, but it must be a whole number")
     number: Any = value
-    if not (0 <= number < 2**64 and number == int(number)):
+    if not (0 <= number < math.inf and number == int(number) and int(number) < 2**64):
         raise ValueError(f"{name} is {value}, but it must be a whole number from 0 to 2**64 - 1")
     return int(number)
 
@@ -26,7 +27,10 @@ def optional_whole(name: str, value: object) -> int | None:
 def real(name: str, value: object) -> float:
     if not isinstance(value, numbers.Real):
         raise TypeError(f"{name} is {value!r}, but it must be a number")
-    return float(value)
+    try:
+        return float(value)
+    except OverflowError:
+        raise ValueError(f"{name} is too large for a float") from None
 
 
 def array(name: str, values: Any, dtype: type = np.float64) -> NDArray[Any]:
@@ -45,6 +49,8 @@ def array(name: str, values: Any, dtype: type = np.float64) -> NDArray[Any]:
         if type(found) is not np.ndarray:
             found = np.asarray(np.ma.filled(found, np.nan))
         return found if found.flags.aligned else found.copy()
+    except OverflowError:
+        raise ValueError(f"{name} has an entry that is too large for a float") from None
     except (TypeError, ValueError) as error:
         raise TypeError(f"{name} must hold real numbers, in rows of one length: {error}") from None
 

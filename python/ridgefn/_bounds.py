@@ -1,6 +1,6 @@
 """The ways to say where f may be called."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Protocol
 
@@ -75,7 +75,7 @@ def _box(bounds: Any) -> tuple[Array, list[str] | None, list[int]]:
     if hasattr(bounds, "lb"):
         limits = np.broadcast_arrays(array("bounds.lb", bounds.lb), array("bounds.ub", bounds.ub))
         return np.stack(limits, axis=-1), None, []
-    return array("bounds", list(bounds) if isinstance(bounds, zip) else bounds), None, []
+    return array("bounds", list(bounds) if isinstance(bounds, Iterator) else bounds), None, []
 
 
 def _salib(problem: Mapping[str, Any]) -> tuple[Array, list[str] | None, list[int]]:

@@ -57,8 +57,8 @@ class Fit(Model):
     def verdict(self) -> str:
         """The conclusion of the check. Only "good" is a pass.
 
-        The others are "unconfirmed", "partial", "noisy", "rough", "no ridge", "no variation" and
-        "failed".
+        The others are "unconfirmed", "partial", "noisy", "rough", "no ridge", "not a sum",
+        "no variation" and "failed".
         """
         return self._fit.verdict
 

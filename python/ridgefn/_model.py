@@ -72,6 +72,11 @@ class Model:
         """The name of each input: x0, x1 and so on, unless names were given."""
         return self._model.domain.names
 
+    @cached_property
+    def _column_names(self) -> list[str]:
+        """Kept apart from `names`, which a caller may sort."""
+        return self._model.domain.names
+
     @property
     def ranked_inputs(self) -> list[tuple[str, float]]:
         """The name and activity of each input that matters at all, most active first."""
@@ -87,16 +92,16 @@ class Model:
         if f is not None:
             return self._at(X, partial(self._model.predict_with, Direct(f, ())))
         self._require_profile("pass f too, as in predict(X, f)")
-        return self._at(X, self._model.predict)
+        return self._at(X, self._model.predict, takes_float32=True)
 
     def gradients(self, X: ArrayLike) -> Array:
         """The gradient of the prediction at each point, in the units of the bounds."""
-        self._require_profile("learn with profile=True")
+        self._require_profile("use `learn` with profile=True")
         return self._at(X, self._model.gradients)
 
     def coordinates(self, X: ArrayLike) -> Array:
         """Ax for each point, after scaling; for a sum, then the quadratic and linear parts."""
-        return self._at(X, self._model.coordinates)
+        return self._at(X, self._model.coordinates, takes_float32=True)
 
     def extrapolates(self, X: ArrayLike) -> NDArray[np.bool_]:
         """For each point, whether it lies beyond the bounds or the range on which g was fitted."""
@@ -115,10 +120,15 @@ class Model:
 
         return figure_of(self, X, y)
 
-    def _at(self, X: ArrayLike, method: Callable[[Array], NDArray[Any]]) -> NDArray[Any]:
+    def _at(
+        self, X: ArrayLike, method: Callable[[Array], NDArray[Any]], takes_float32: bool = False
+    ) -> NDArray[Any]:
         """`method` of the points as rows, in the shape of X."""
-        points = in_order("X", X, self.names) if hasattr(X, "iloc") else array("X", X)
-        results = method(points[None] if points.ndim == 1 else matrix("X", points))
+        is_single = takes_float32 and getattr(X, "dtype", None) == np.float32
+        dtype = np.float32 if is_single else np.float64
+        table = in_order("X", X, self._column_names) if hasattr(X, "iloc") else X
+        points = array("X", table, dtype)
+        results = method(points[None] if points.ndim == 1 else matrix("X", points, dtype))
         shaped: NDArray[Any] = results[0] if points.ndim == 1 else results
         return shaped
 

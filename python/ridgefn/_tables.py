@@ -16,7 +16,7 @@ def from_gradients(
     bounds: Bounds | None = None,
     *,
     rank: int | None = None,
-    tolerance: float = 1e-3,
+    tolerance: float | None = None,
     seed: int = 0,
     names: Iterable[str] | None = None,
     log_scales: LogScales = False,
@@ -25,8 +25,9 @@ def from_gradients(
     """The directions, with no profile, from gradients at random points, one a row of `G`.
 
     With `bounds` they are in its units, and without they are used as they are. Log scales need the
-    `points` at which they were taken. By default the data decide the `rank`. `learn` describes the
-    other options.
+    `points` at which they were taken. By default the data decide the `rank`, and the verdict is
+    for a tolerance of 1e-3; with a `tolerance`, the rank is one that meets it. `learn` describes
+    the other options.
     """
     inputs = _Inputs(G, bounds, names, log_scales)
     gradients, options = inputs.rows("G", G), inputs.options(rank, tolerance, seed)
@@ -81,11 +82,11 @@ class _Inputs:
             table = in_order(name, table, self._names)
         return matrix(name, table)
 
-    def options(self, rank: int | None, tolerance: float, seed: int) -> dict[str, object]:
+    def options(self, rank: int | None, tolerance: float | None, seed: int) -> dict[str, object]:
         return {
             "domain": self._domain,
             "names": self._names if self._domain is None else None,
             "rank": optional_whole("rank", rank),
-            "tolerance": real("tolerance", tolerance),
+            "tolerance": None if tolerance is None else real("tolerance", tolerance),
             "seed": whole("seed", seed),
         }

@@ -2,7 +2,9 @@
 
 use std::path::PathBuf;
 
+use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2, ToPyArray};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::domain::Domain;
@@ -12,6 +14,28 @@ use crate::guard::{Raised, compute};
 type Points<'py> = PyReadonlyArray2<'py, f64>;
 type Vector<'py, T = f64> = Bound<'py, PyArray1<T>>;
 type Matrix<'py> = Bound<'py, PyArray2<f64>>;
+
+/// Converting `float32` points would take longer than predicting at them.
+#[derive(FromPyObject)]
+enum AnyPoints<'py> {
+    Double(Points<'py>),
+    Single(PyReadonlyArray2<'py, f32>),
+}
+
+impl AnyPoints<'_> {
+    fn coordinates(&self, model: &ridgefn::Model<f64>) -> PyResult<Array2<f64>> {
+        match self {
+            Self::Double(points) => {
+                let view = points.as_array();
+                compute(points.py(), || model.coordinates(view))
+            }
+            Self::Single(points) => {
+                let view = points.as_array();
+                compute(points.py(), || model.coordinates(view))
+            }
+        }
+    }
+}
 
 #[pyclass(frozen, module = "ridgefn._native")]
 pub struct Model(pub ridgefn::Model<f64>);
@@ -81,9 +105,11 @@ impl Model {
         self.0.ranked_inputs()
     }
 
-    fn predict<'py>(&self, points: Points<'py>) -> PyResult<Vector<'py>> {
-        let (py, points) = (points.py(), points.as_array());
-        Ok(compute(py, || self.0.predict(points))?.into_pyarray(py))
+    fn predict<'py>(&self, py: Python<'py>, points: AnyPoints<'py>) -> PyResult<Vector<'py>> {
+        let profile = self.0.profile().function();
+        let profile = profile.ok_or_else(|| PyValueError::new_err("the model has no profile"))?;
+        let coordinates = points.coordinates(&self.0)?;
+        Ok(compute(py, || Ok(profile.values(coordinates.view())))?.into_pyarray(py))
     }
 
     fn predict_with<'py>(&self, f: Direct, points: Points<'py>) -> PyResult<Vector<'py>> {
@@ -97,9 +123,8 @@ impl Model {
         Ok(compute(py, || self.0.gradients(points))?.into_pyarray(py))
     }
 
-    fn coordinates<'py>(&self, points: Points<'py>) -> PyResult<Matrix<'py>> {
-        let (py, points) = (points.py(), points.as_array());
-        Ok(compute(py, || self.0.coordinates(points))?.into_pyarray(py))
+    fn coordinates<'py>(&self, py: Python<'py>, points: AnyPoints<'py>) -> PyResult<Matrix<'py>> {
+        Ok(points.coordinates(&self.0)?.into_pyarray(py))
     }
 
     fn extrapolates<'py>(&self, points: Points<'py>) -> PyResult<Vector<'py, bool>> {

@@ -13,7 +13,7 @@ pub struct Options {
     domain: Option<Py<Domain>>,
     names: Option<Vec<String>>,
     rank: Option<usize>,
-    tolerance: f64,
+    tolerance: Option<f64>,
     seed: u64,
 }
 

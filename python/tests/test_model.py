@@ -20,6 +20,8 @@ def test_any_layout_of_points(fit):
         np.repeat(POINTS, 2, axis=1)[:, ::2],
         POINTS[::-1].copy()[::-1],
         POINTS.astype(np.float32),
+        np.asfortranarray(POINTS, np.float32),
+        POINTS.astype(">f4"),
         unaligned,
         pd.DataFrame(POINTS),
         pd.DataFrame(POINTS, columns=fit.names).iloc[:, ::-1].astype("Float64"),
@@ -33,6 +35,7 @@ def test_any_layout_of_points(fit):
 
 def test_frames_are_matched_by_name():
     fit = rf.learn(lambda x: x[0] - 2 * x[1], {"a": (0, 1), "b": (0, 1)})
+    fit.names.reverse()
     frame = pd.DataFrame({"note": ["first"], "b": [0.25], "a": [0.75]})
     assert fit.predict(frame) == pytest.approx([0.25])
     assert fit.predict(frame.iloc[0]) == pytest.approx(0.25)

@@ -20,6 +20,12 @@ def test_gradients_agree_with_numpy():
     np.testing.assert_allclose(fit.eigenvalues[:2], values[:2] ** 2 / 30)
 
 
+def test_a_slowly_falling_spectrum_is_cut_at_its_gap_unless_a_tolerance_is_given():
+    gradients = np.random.default_rng(1).standard_normal((200, 8)) * [10, 8, 1, 1, 1, 1, 1, 1]
+    assert rf.from_gradients(gradients).rank == 2
+    assert rf.from_gradients(gradients, tolerance=1e-3).rank == 8
+
+
 def test_frames_name_the_inputs_or_are_matched_to_the_bounds():
     points, gradients = (pd.DataFrame(table, columns=list(BOUNDS)) for table in (X, G))
     assert rf.from_samples(points, pd.Series(Y)).names == rf.from_gradients(gradients).names
