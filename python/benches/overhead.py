@@ -4,13 +4,12 @@ import json
 import os
 import subprocess
 import tempfile
-import time
-from collections.abc import Callable
 from functools import partial
 from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
+from timing import best_time
 
 import ridgefn as rf
 
@@ -19,23 +18,13 @@ SECONDS, ROUNDS = 0.3, 5
 SIZES = [(50, 500, 5, 1), (100, 1000, 10, 10), (200, 5000, 20, 1), (200, 5000, 20, 50)]
 
 
-def best_time(work: Callable[[], object]) -> float:
-    """The least processor time of repeated runs."""
-    deadline, best = time.perf_counter() + SECONDS, np.inf
-    while time.perf_counter() < deadline:
-        start = time.process_time()
-        work()
-        best = min(best, time.process_time() - start)
-    return best
-
-
 def calls() -> None:
     """An upper bound: all of a run with next to no decoding, less f."""
     f, count = itemgetter(0), 100 * 101
     point = np.zeros(100)
-    alone = best_time(lambda: sum(map(f, [point] * count)))
+    alone = best_time(lambda: sum(map(f, [point] * count)), SECONDS)
     run = partial(rf.active_coordinates, f, [(-1, 1)] * 100, 1, 100, 100, check_points=0)
-    seconds = min(best_time(partial(run, progress=False)) for _ in range(ROUNDS))
+    seconds = min(best_time(partial(run, progress=False), SECONDS) for _ in range(ROUNDS))
     print(f"a call at d = 100: {1e6 * (seconds - alone) / count:.2f} microseconds beyond f\n")
 
 
@@ -61,7 +50,7 @@ def decoding(folder: Path) -> None:
             for _ in range(ROUNDS):
                 reply = subprocess.check_output([driver, json.dumps(job | {"method": method})])
                 rust = min(rust, float(reply))
-                python = min(python, best_time(partial(rf.decode, phi, y, decoder)))
+                python = min(python, best_time(partial(rf.decode, phi, y, decoder), SECONDS))
             times = f"{1e3 * rust:.3f} | {1e3 * python:.3f} | {python / rust:.2f}"
             print(f"| {method} | {rows} x {columns} | {count} | {times} |", flush=True)
 
