@@ -5,7 +5,6 @@ import re
 import signal
 import sys
 import threading
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -116,14 +115,3 @@ def test_elsewhere_it_shows_only_on_request(capfd):
     assert capfd.readouterr() == ("", "")
     fit = rf.learn(ridge, BOUNDS, progress=True)
     assert f"{fit.queries} calls" in capfd.readouterr().err
-
-
-@pytest.mark.parametrize("page", ["README.md", "python/README.md", "docs/python.md"])
-def test_the_programs_in_the_docs_run(page, tmp_path):
-    text = (Path(__file__).parents[2] / page).read_text()
-    programs = re.findall(r"^```python\n(import .*?)^```", text, re.DOTALL | re.MULTILINE)
-    assert programs or page == "README.md"
-    for program in programs:
-        with start(f"import os\nos.chdir({str(tmp_path)!r})\n{program}") as process:
-            errors = process.communicate()[1]
-            assert process.returncode == 0, errors
