@@ -47,6 +47,11 @@ class Model:
         """k x d, with rows of unit length, on inputs scaled to [-1, 1]. For a sum, its ridges."""
         return self._model.directions
 
+    @cached_property
+    def directions_in_units(self) -> Array:
+        """The `directions` as weights of the inputs themselves, or of ln x on a log scale."""
+        return self._model.directions_in_units
+
     @property
     def quadratic_span(self) -> Array:
         """Rows that span two or more quadratic terms of a sum, whose ridges are not unique."""

@@ -28,6 +28,7 @@ class Model:
     rank: int
     has_profile: bool
     directions: Array
+    directions_in_units: Array
     quadratic_span: Array
     linear_part: Array | None
     eigenvalues: Array

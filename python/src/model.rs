@@ -81,6 +81,11 @@ impl Model {
     }
 
     #[getter]
+    fn directions_in_units<'py>(&self, py: Python<'py>) -> Matrix<'py> {
+        self.0.directions_in_units().into_pyarray(py)
+    }
+
+    #[getter]
     fn quadratic_span<'py>(&self, py: Python<'py>) -> Matrix<'py> {
         self.0.quadratic_span().into_pyarray(py)
     }
