@@ -34,6 +34,21 @@ impl TruncatedSvd {
     pub fn automatic() -> Self {
         Self::default()
     }
+
+    /// The rank to keep of the descending singular `values`, and a remark if it falls short.
+    pub(crate) fn cut<T: Real>(&self, values: &[f64], noise: f64, cx: &Context) -> (usize, Option<String>) {
+        let rounding = 8.0 * T::epsilon().f64() * values.first().unwrap_or(&0.0);
+        let floor = (NOISE_MARGIN * noise).max(rounding);
+        let clear = values.iter().filter(|&&value| value > floor).count();
+        let rank = match self.rank {
+            Some(rank) => rank.min(clear),
+            None => widest_gap(&values[..clear], floor, SHARE_OF_TOLERANCE * cx.tolerance),
+        };
+        let remark = self.rank.filter(|&asked| rank < asked).map(|asked| {
+            format!("Only {rank} of the {asked} directions asked for stand above the error of the measurements.")
+        });
+        (rank, remark)
+    }
 }
 
 impl Stage for TruncatedSvd {
@@ -52,13 +67,7 @@ impl<T: Real> SubspaceEstimator<T> for TruncatedSvd {
     fn estimate(&self, x: &Derivatives<T>, cx: &Context) -> Result<Subspace<T>> {
         let svd = linalg::svd(x.values())?;
         let values: Vec<f64> = svd.values.iter().map(|value| value.f64()).collect();
-        let rounding = 8.0 * T::epsilon().f64() * values.first().unwrap_or(&0.0);
-        let floor = (NOISE_MARGIN * x.noise_floor().f64()).max(rounding);
-        let clear = values.iter().filter(|&&value| value > floor).count();
-        let rank = match self.rank {
-            Some(rank) => rank.min(clear),
-            None => widest_gap(&values[..clear], floor, SHARE_OF_TOLERANCE * cx.tolerance),
-        };
+        let (rank, remark) = self.cut::<T>(&values, x.noise_floor().f64(), cx);
 
         let weights = svd.left.slice(s![.., ..rank]).t().to_owned();
         let eigenvalues = svd.values.mapv(|value| mean_square(value, x.count()));
@@ -66,12 +75,7 @@ impl<T: Real> SubspaceEstimator<T> for TruncatedSvd {
             Directions::new(cx.dim(), x.rows().to_vec(), weights)?,
             eigenvalues,
         )?;
-        Ok(match self.rank {
-            Some(asked) if rank < asked => subspace.with_remark(format!(
-                "Only {rank} of the {asked} directions asked for stand above the error of the measurements."
-            )),
-            _ => subspace,
-        })
+        Ok(remark.into_iter().fold(subspace, Subspace::with_remark))
     }
 }
 
