@@ -15,9 +15,6 @@ const BLAME_OF_NOISE: f64 = 0.15;
 /// The advice names the share of the domain that the check's points all miss with this chance.
 const CHANCE_OF_A_MISS: f64 = 0.003;
 
-/// Fewer rows of a table cannot confirm a fit.
-const LEAST_ROWS: usize = 24;
-
 /// How far a fit can be trusted. Only [`Good`](Self::Good) is a pass.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
@@ -135,7 +132,7 @@ impl Check {
             verdict: match evidence.is_within(cx.tolerance, 1.0) {
                 _ if rank == 0 => Verdict::NoVariation,
                 false => Verdict::Partial,
-                true if rows < LEAST_ROWS => Verdict::Unconfirmed,
+                true if rows < cx.check_points => Verdict::Unconfirmed,
                 true => Verdict::Good,
             },
             tolerance: cx.tolerance,
