@@ -2,20 +2,26 @@
 
 mod additive;
 mod landmarks;
+mod moments;
 mod polynomial;
 mod projection;
 mod resampling;
 mod ridge;
+mod screening;
 mod sparse;
 mod spectrum;
 mod table;
+mod wild;
 
 pub(crate) use additive::Series;
 pub(crate) use landmarks::Landmarks;
+pub(crate) use moments::Principal;
 pub(crate) use polynomial::{Fitted, TotalDegree};
 pub(crate) use projection::{Family, Projection};
-pub(crate) use resampling::{Replicate, Resampler, draw_rows};
+pub(crate) use resampling::Replicate;
 pub(crate) use ridge::{RidgeSearch, fit_along};
+pub(crate) use screening::Screening;
 pub(crate) use sparse::Supported;
 pub(crate) use spectrum::{Spectrum, uniform_coordinates};
 pub(crate) use table::{Table, folds};
+pub(crate) use wild::WildBootstrap;

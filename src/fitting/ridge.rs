@@ -4,6 +4,7 @@
 //! residual's directions of greatest curvature (which see an even profile), and from random ones.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate, s};
+use rayon::prelude::*;
 
 use super::{Fitted, Table, TotalDegree};
 use crate::data::orthonormal_rows;
@@ -102,18 +103,18 @@ impl RidgeSearch {
             .min(table.len());
         let few = table.rows(&Vec::from_iter(0..rows));
 
-        let mut trials = Vec::new();
-        for start in self
-            .starts(table, known.view(), &residuals)?
-            .axis_chunks_iter(Axis(0), 1)
-        {
+        let starts = self.starts(table, known.view(), &residuals)?;
+        let trial = |start: usize| {
+            let start = starts.slice(s![start..=start, ..]);
             let directions = orthonormal_rows(concatenate![Axis(0), known, start].view())?;
-            if directions.nrows() == rank {
-                trials.push(fit_along(&few, directions, degree)?.stepped(&few, TRIAL_STEPS)?);
-            }
-        }
-        let best = trials
+            (directions.nrows() == rank)
+                .then(|| fit_along(&few, directions, degree)?.stepped(&few, TRIAL_STEPS))
+                .transpose()
+        };
+        let trials: Result<Vec<_>> = (0..starts.nrows()).into_par_iter().map(trial).collect();
+        let best = trials?
             .into_iter()
+            .flatten()
             .min_by(|a, b| a.projection.misfit().total_cmp(&b.projection.misfit()));
         let best = best.expect("a random start is independent of the known directions");
         self.with_best_degree(table, best.directions(), rank.min(2))
@@ -182,6 +183,12 @@ pub(crate) fn fit_along(table: &Table, directions: Array2<f64>, degree: usize) -
 }
 
 impl Fitted {
+    /// Whether a search could not have tried the next degree, however many rows it had.
+    pub fn is_at_term_limit(&self) -> bool {
+        let degrees = TotalDegree::degrees(self.directions().nrows(), MAX_TERMS);
+        degrees.last() <= Some(self.degree())
+    }
+
     /// The same fit, ready for new points, which fall a little beyond old ones.
     ///
     /// Outside the data an error grows at worst as the Chebyshev polynomial of the fit's degree. The

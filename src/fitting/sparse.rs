@@ -6,7 +6,7 @@
 
 use ndarray::{Array1, Array2, Axis};
 
-use super::{Fitted, RidgeSearch, Table, fit_along};
+use super::{Fitted, RidgeSearch, Screening, Table, fit_along};
 use crate::data::orthonormal_rows;
 use crate::error::Result;
 use crate::linalg;
@@ -34,13 +34,36 @@ pub(crate) struct Supported {
     pub fitted: Fitted,
 }
 
+impl Supported {
+    /// About the largest factor by which the best of all such sets of columns could shrink an error
+    /// by chance.
+    pub fn flattery(&self, table: &Table) -> f64 {
+        let spare = table.len().saturating_sub(self.unknowns());
+        (self.cost_of_choice(table) / spare as f64).exp()
+    }
+
+    fn unknowns(&self) -> usize {
+        let (rank, used) = self.fitted.directions().dim();
+        Terms::count(rank, self.fitted.degree()) + rank * (used - rank)
+    }
+
+    /// Twice the logarithm of the number of ways to choose the columns.
+    fn cost_of_choice(&self, table: &Table) -> f64 {
+        2.0 * self.inputs.len() as f64 * (table.points.ncols() as f64).ln()
+    }
+}
+
 impl RidgeSearch {
     /// The best fit found on a few columns; `None` if the rows are too few for any.
     pub fn sparse(&self, table: &Table) -> Result<Option<Supported>> {
-        let pursuit = Pursuit::new(self, table);
+        let pursuit = Pursuit {
+            search: self,
+            table,
+            screening: Screening::new(table),
+        };
         let mut best: Option<Supported> = None;
         for round in 0..MAX_ROUNDS {
-            let scores = pursuit.scores(best.as_ref());
+            let scores = pursuit.screening.scores(best.as_ref());
             let mut inputs = best.as_ref().map_or(Vec::new(), |best| best.inputs.clone());
             let mut ranked =
                 Vec::from_iter((0..scores.len()).filter(|input| !inputs.contains(input)));
@@ -81,74 +104,19 @@ impl RidgeSearch {
 struct Pursuit<'a> {
     search: &'a RidgeSearch,
     table: &'a Table,
-    centred: Array2<f64>,
-    squares: Array2<f64>,
+    screening: Screening<'a>,
 }
 
-impl<'a> Pursuit<'a> {
-    fn new(search: &'a RidgeSearch, table: &'a Table) -> Self {
-        let centred = table.centred_points();
-        let squares = centred.pow2();
-        Self {
-            search,
-            table,
-            centred,
-            squares,
-        }
-    }
-
+impl Pursuit<'_> {
     /// The extended Bayesian information criterion.
     fn cost(&self, fit: &Supported) -> f64 {
-        let (rows, (rank, used)) = (self.table.len() as f64, fit.fitted.directions().dim());
-        let unknowns = Terms::count(rank, fit.fitted.degree()) + rank * (used - rank);
+        let rows = self.table.len() as f64;
         // The search for a degree ends at this error, so what lies below it is not a gain.
         let share = self
             .table
             .share(fit.fitted.projection.misfit().powi(2))
             .max(self.search.goal.powi(2));
-        rows * share.ln()
-            + unknowns as f64 * rows.ln()
-            + 2.0 * used as f64 * (self.centred.ncols() as f64).ln()
-    }
-
-    /// How much of the residual each input could explain: along a known direction, or by itself as a
-    /// line or a parabola. Inputs in use score below all others.
-    fn scores(&self, fit: Option<&Supported>) -> Array1<f64> {
-        let rows = self.table.len();
-        let mut slopes = Array2::ones((rows, 1));
-        let mut residuals = &self.table.values - self.table.values.mean().unwrap_or(0.0);
-        if let Some(Supported { inputs, fitted }) = fit {
-            let table = self.table.columns(inputs);
-            residuals = fitted.residuals(&table);
-            slopes
-                .append(Axis(1), fitted.slopes(&table).view())
-                .expect("the rows agree");
-        }
-        let explained = |overlap: f64, energy: f64| {
-            if energy > 0.0 {
-                overlap * overlap / energy
-            } else {
-                0.0
-            }
-        };
-        let mut scores = self.squares.map_axis(Axis(0), |squares| {
-            explained(squares.dot(&residuals), squares.var(0.0) * rows as f64)
-        });
-        // Two-level inputs have no parabola, and rounding must not give them one.
-        scores.zip_mut_with(&self.squares.var_axis(Axis(0), 0.0), |score, &variance| {
-            *score *= f64::from(variance > f64::EPSILON)
-        });
-        for slopes in slopes.columns() {
-            let overlaps = linalg::apply(self.centred.t(), (&slopes * &residuals).view());
-            let energies = linalg::apply(self.squares.t(), slopes.pow2().view());
-            for ((score, overlap), energy) in scores.iter_mut().zip(overlaps).zip(energies) {
-                *score = score.max(explained(overlap, energy));
-            }
-        }
-        for &input in fit.map_or(&[][..], |fit| &fit.inputs) {
-            scores[input] = -1.0;
-        }
-        scores
+        rows * share.ln() + fit.unknowns() as f64 * rows.ln() + fit.cost_of_choice(self.table)
     }
 
     /// The cheapest of the fits on the way, as inputs join.
@@ -159,11 +127,11 @@ impl<'a> Pursuit<'a> {
         };
         while path.len() - cheapest(&path) <= PATIENCE {
             let last = &path[path.len() - 1];
-            if last.inputs.len() >= MAX_SUPPORT.min(self.centred.ncols()) {
+            if last.inputs.len() >= MAX_SUPPORT.min(self.table.points.ncols()) {
                 break;
             }
             let mut inputs = last.inputs.clone();
-            inputs.extend(position_of_largest(self.scores(Some(last))));
+            inputs.extend(position_of_largest(self.screening.scores(Some(last))));
             let mut directions = last.fitted.directions().to_owned();
             directions
                 .push_column(Array1::zeros(directions.nrows()).view())

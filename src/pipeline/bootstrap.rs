@@ -1,33 +1,23 @@
-//! Intervals for the eigenvalues and the subspace of a fit.
+//! What each kind of fit resamples, to give intervals for its eigenvalues and its subspace.
 
-use std::fmt;
-
-use ndarray::{Array1, Axis, s};
-use rand::RngExt;
+use ndarray::{Array1, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::Fit;
-use super::population::Unseen;
+use super::population::{Population, Unseen};
+use super::{Bootstrap, Fit, Interval};
 use crate::data::{Samples, subspace_distance};
 use crate::error::{Error, Result, require};
-use crate::fitting::{Replicate, Resampler, Spectrum, Table, draw_rows, fit_along};
-use crate::linalg;
+use crate::fitting::{Principal, Replicate, Table, WildBootstrap};
 use crate::model::Profile;
 use crate::random::{Generator, stream};
 use crate::real::Real;
-
-/// Each end of an interval leaves out this share of the replicates.
-const TAIL: f64 = 0.025;
 
 /// Fewer replicates cannot place those ends, and more only cost time.
 const REPLICATES: std::ops::RangeInclusive<usize> = 40..=100_000;
 
 /// Eigenvalues past the rank are reported up to this many in all.
 const LISTED: usize = 10;
-
-/// The steps that take a fit to the optimum for a replicate.
-const STEPS_IN_A_REPLICATE: usize = 3;
 
 /// What a fit rests on, and so what can be resampled.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -46,29 +36,6 @@ pub(crate) enum Source<T: Real> {
         residuals: Array1<f64>,
         is_sparse: bool,
     },
-}
-
-/// A number, and a range that holds the truth about 95 times in 100.
-#[derive(Clone, Copy, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Interval {
-    /// The best guess.
-    pub estimate: f64,
-    /// The lower end.
-    pub lower: f64,
-    /// The upper end.
-    pub upper: f64,
-}
-
-/// What [`Fit::bootstrap`] found. `Display` gives a table.
-#[derive(Clone, Debug, PartialEq)]
-#[non_exhaustive]
-pub struct Bootstrap {
-    /// The leading eigenvalues of the mean of grad f grad f^T, in normalised coordinates.
-    pub eigenvalues: Vec<Interval>,
-    /// Entry j is the sine of the largest angle between the true span of the first j + 1 directions
-    /// and the estimated one.
-    pub distances: Vec<Interval>,
 }
 
 impl<T: Real> Fit<T> {
@@ -97,29 +64,49 @@ impl<T: Real> Fit<T> {
                 distances: Vec::new(),
             });
         }
-        let population = match &self.source {
+        match &self.source {
             Source::Samples {
                 table,
                 residuals,
                 is_sparse,
-            } => return self.refit(table, residuals, *is_sparse, replicates),
-            Source::Gradients => self.measured_population(0.0),
+            } => self.refit(table, residuals, *is_sparse, replicates),
+            Source::Gradients => {
+                let principal = Principal::new(self.derivatives.values().t())?;
+                self.resample(&principal, Unseen::default(), replicates)
+            }
             Source::Queries {
                 paid,
                 has_random_gradients,
-            } => self.population_of_run(paid, *has_random_gradients)?,
-        };
-        let resampler = Resampler::new(population.gradients.view())?;
-        let count = resampler.slopes.len().min(LISTED.max(self.rank() + 1));
-        let draws = self.draws(replicates, |rng| resampler.replicate(count, rng))?;
-        let mut bootstrap = Bootstrap::new(&resampler.slopes, &draws, population.unseen);
+            } => self.resample_run(&self.population(paid, *has_random_gradients)?, replicates),
+        }
+    }
+
+    fn resample(
+        &self,
+        principal: &Principal,
+        unseen: Unseen,
+        replicates: usize,
+    ) -> Result<Bootstrap> {
+        let count = principal.slopes.len().min(LISTED.max(self.rank() + 1));
+        let draws = self.draws(replicates, |rng| principal.replicate(count, rng))?;
+        Ok(Bootstrap::new(
+            principal,
+            &draws,
+            unseen,
+            principal.rows.nrows(),
+        ))
+    }
+
+    fn resample_run(&self, population: &Population, replicates: usize) -> Result<Bootstrap> {
+        let principal = Principal::new(population.gradients.view())?;
+        let mut bootstrap = self.resample(&principal, population.unseen, replicates)?;
+        let count = self.rank().min(principal.slopes.len());
+        let axes = principal.axes(population.gradients.view(), count)?;
         // The replicates scatter about the population's axes, which need not be the fit's directions.
-        for (rank, distance) in (1..=self.rank()).zip(&mut bootstrap.distances) {
+        for (rank, distance) in (1..=count).zip(&mut bootstrap.distances) {
             let leading = s![..rank, ..];
-            let offset = subspace_distance(
-                resampler.axes.slice(leading),
-                population.directions.slice(leading),
-            )?;
+            let offset =
+                subspace_distance(axes.slice(leading), population.directions.slice(leading))?;
             *distance = Interval {
                 estimate: distance.estimate.hypot(offset).min(1.0),
                 lower: distance.lower.max(offset - distance.upper),
@@ -141,7 +128,6 @@ impl<T: Real> Fit<T> {
             .collect()
     }
 
-    /// A wild bootstrap: the fit is repeated with its held-out residuals given random signs.
     fn refit(
         &self,
         table: &Table,
@@ -157,120 +143,16 @@ impl<T: Real> Fit<T> {
             ));
         };
         let basis = self.subspace().basis().weights().mapv(T::f64);
-        let original = fit_along(table, basis.clone(), polynomial.degree())?;
-        let smooth = &table.values - original.residuals(table);
-        let draws = self.draws(replicates, |rng| {
-            let values = &smooth
-                + residuals.mapv(|residual| if rng.random() { residual } else { -residual });
-            let table = Table {
-                values,
-                ..table.clone()
-            };
-            let fitted = fit_along(&table, basis.clone(), polynomial.degree())?
-                .stepped(&table, STEPS_IN_A_REPLICATE)?;
-            let gradients = fitted
-                .slopes(&table)
-                .select(Axis(0), &draw_rows(table.len(), table.len(), rng));
-            let Spectrum { slopes, axes } = Spectrum::new(gradients.view())?;
-            let directions = linalg::product(axes.view(), fitted.directions());
-            let sine = |rank| {
-                subspace_distance(
-                    directions.slice(s![..rank, ..]),
-                    basis.slice(s![..rank, ..]),
-                )
-            };
-            Ok(Replicate {
-                slopes: slopes * table.scale,
-                sines: (1..=self.rank()).map(sine).collect::<Result<_>>()?,
-            })
-        })?;
-        let slopes = Spectrum::new(original.slopes(table).view())?.slopes * table.scale;
-        // The inputs that were left out may hold all that is unexplained.
-        let outside = if is_sparse { polynomial.error() } else { 0.0 };
-        Ok(Bootstrap::new(
-            &slopes,
-            &draws,
-            Unseen {
-                outside,
-                inside: 0.0,
-            },
-        ))
-    }
-}
-
-impl Bootstrap {
-    /// Percentile intervals, widened for what is `unseen` by the bounds of Weyl and Wedin.
-    fn new(slopes: &Array1<f64>, draws: &[Replicate], unseen: Unseen) -> Self {
-        let length = linalg::norm(slopes.view());
-        let (outside, all) = (
-            length * unseen.outside.sqrt(),
-            length * (unseen.outside + unseen.inside).sqrt(),
-        );
-        let eigenvalue = |j: usize| {
-            let Interval { lower, upper, .. } =
-                Interval::of(draws.iter().map(|draw| draw.slopes[j]));
-            let square = |slope: f64| slope.max(0.0).powi(2).min(f64::MAX);
-            Interval {
-                estimate: square(slopes[j]),
-                lower: square(lower.min(slopes[j]) - all),
-                upper: square(upper.max(slopes[j]) + all),
-            }
+        let wild = WildBootstrap::new(table, residuals.view(), basis.view(), polynomial.degree())?;
+        let draws = self.draws(replicates, |rng| wild.replicate(rng))?;
+        let mut principal = Principal::new(wild.gradients.view())?;
+        principal.slopes *= table.scale;
+        let unseen = Unseen {
+            // The inputs that were left out may hold all that is unexplained.
+            outside: if is_sparse { polynomial.error() } else { 0.0 },
+            inside: 0.0,
         };
-        let distance = |j: usize| {
-            let (error, gap) = match slopes.get(j + 1) {
-                Some(next) => (all, slopes[j] - next),
-                None => (outside, slopes[j]),
-            };
-            let sines = Interval::of(draws.iter().map(|draw| draw.sines[j]));
-            let bound = if error > 0.0 { error / gap } else { 0.0 };
-            Interval {
-                estimate: sines
-                    .estimate
-                    .hypot(outside / slopes[j].max(f64::MIN_POSITIVE))
-                    .min(1.0),
-                upper: (sines.upper.max(sines.estimate) + bound).min(1.0),
-                ..sines
-            }
-        };
-        let count = draws[0].slopes.len();
-        Self {
-            eigenvalues: (0..count).map(eigenvalue).collect(),
-            distances: (0..count).map(distance).collect(),
-        }
-    }
-}
-
-impl Interval {
-    /// The mean and the central range of some replicates.
-    fn of(values: impl Iterator<Item = f64>) -> Self {
-        let mut sorted: Vec<f64> = values.collect();
-        sorted.sort_by(f64::total_cmp);
-        let cut = (TAIL * (sorted.len() - 1) as f64) as usize;
-        Self {
-            estimate: sorted.iter().map(|value| value / sorted.len() as f64).sum(),
-            lower: sorted[cut],
-            upper: sorted[sorted.len() - 1 - cut],
-        }
-    }
-}
-
-impl fmt::Display for Interval {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        out.pad(&format!(
-            "{:.2e} [{:.2e}, {:.2e}]",
-            self.estimate, self.lower, self.upper
-        ))
-    }
-}
-
-impl fmt::Display for Bootstrap {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{:<6}{:<34}subspace distance", "rank", "eigenvalue")?;
-        for (rank, (eigenvalue, distance)) in
-            (1..).zip(self.eigenvalues.iter().zip(&self.distances))
-        {
-            write!(out, "\n{rank:<6}{eigenvalue:<34}{distance}")?;
-        }
-        Ok(())
+        let spare = table.len().saturating_sub(wild.unknowns()) + 1;
+        Ok(Bootstrap::new(&principal, &draws, unseen, spare))
     }
 }

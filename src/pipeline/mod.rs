@@ -4,6 +4,7 @@ mod bootstrap;
 mod builder;
 mod driver;
 mod fit;
+mod intervals;
 mod learn;
 mod pointers;
 mod population;
@@ -16,9 +17,9 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use bootstrap::Source;
-pub use bootstrap::{Bootstrap, Interval};
 pub use builder::PipelineBuilder;
 pub use fit::Fit;
+pub use intervals::{Bootstrap, Interval};
 
 use crate::decoder::SparseDecoder;
 use crate::error::{Result, require};

@@ -23,7 +23,7 @@ const MARGIN_OF_LEAK: f64 = 2.0;
 const ROUGHNESS_OF_ERROR: f64 = 8.0;
 
 /// Shares of the mean squared gradient that resampling cannot see.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 pub(super) struct Unseen {
     /// Outside the span of the directions.
     pub outside: f64,
@@ -41,7 +41,7 @@ pub(super) struct Population {
 
 impl<T: Real> Fit<T> {
     /// The fit's own gradients, on the inputs that carry weight.
-    pub(super) fn measured_population(&self, outside: f64) -> Population {
+    fn measured_population(&self, outside: f64) -> Population {
         let (basis, values) = (self.subspace().basis(), self.derivatives.values());
         let mut gradients = Array2::zeros((values.ncols(), basis.inputs().len()));
         for (input, mut column) in basis.inputs().iter().zip(gradients.columns_mut()) {
@@ -59,11 +59,7 @@ impl<T: Real> Fit<T> {
         }
     }
 
-    pub(super) fn population_of_run(
-        &self,
-        paid: &Samples<T>,
-        are_random: bool,
-    ) -> Result<Population> {
+    pub(super) fn population(&self, paid: &Samples<T>, are_random: bool) -> Result<Population> {
         let outside = self.check.leak.map(|leak| MARGIN_OF_LEAK * leak);
         let stands_alone = self.model.profile().function().is_some();
         let prefers_profile =

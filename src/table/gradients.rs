@@ -1,23 +1,26 @@
 //! The active subspace of a table of gradients.
 
-use ndarray::{Array1, Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2};
 
 use super::rows::{Remarks, equal_rows, finite_rows, repeats};
-use super::{Options, assemble, common_options};
+use super::{Options, assemble, common_options, confirmed};
 use crate::check::Check;
 use crate::context::Context;
 use crate::data::{Derivatives, Directions, Subspace};
 use crate::domain::Domain;
 use crate::error::{Result, require, require_count, require_finite, require_size};
-use crate::estimator::{SubspaceEstimator, TruncatedSvd};
-use crate::fitting::Resampler;
+use crate::estimator::TruncatedSvd;
+use crate::fitting::Principal;
 use crate::model::{Model, Profile};
 use crate::pipeline::{Fit, Source};
 use crate::real::Real;
 use crate::statistics::position_of_largest;
 
 /// The time grows as the cube of the table's shorter side, and is minutes at this one.
-const MAX_SHORTER_SIDE: u128 = 4000;
+const MAX_SHORTER_SIDE: u128 = 10_000;
+
+/// So many rows are nearly sure to show a direction that acts on a quarter of where f varies.
+const LEAST_STEEP_ROWS: usize = 24;
 
 /// The active subspace of `gradients`, one a row, taken at random points of the domain.
 ///
@@ -89,16 +92,13 @@ impl<'a, T: Real> GradientTable<'a, T> {
             idle.map(|coordinate| cx.domain.name(cx.domain.input_of(coordinate))),
         );
 
-        let (subspace, leaks) = if derivatives.rows().is_empty() {
-            (Subspace::empty(cx.dim()), vec![0.0; rows.len()])
+        let (subspace, check) = if derivatives.rows().is_empty() {
+            let check = Check::cross_validated(vec![0.0; rows.len()], 0, false, cx);
+            (Subspace::empty(cx.dim()), check)
         } else {
-            let resampler = Resampler::new(derivatives.values().t().mapv(T::f64).view())?;
-            let subspace = self.estimate(&derivatives, &resampler.slopes, cx)?;
-            let leaks = resampler.held_out(subspace.rank())?;
-            (subspace, leaks)
+            self.estimate(&derivatives, cx, &mut remarks)?
         };
-        let check = Check::cross_validated(leaks, subspace.rank(), false, cx);
-        let subspace = remarks.0.into_iter().fold(subspace, Subspace::with_remark);
+        let subspace = remarks.attach(subspace);
         let model = Model::new(cx.domain.clone(), subspace, Profile::Restriction)?;
         Ok(assemble(model, check, derivatives, Source::Gradients, cx))
     }
@@ -127,30 +127,46 @@ impl<'a, T: Real> GradientTable<'a, T> {
     fn estimate(
         &self,
         x: &Derivatives<T>,
-        slopes: &Array1<f64>,
         cx: &Context,
-    ) -> Result<Subspace<T>> {
+        remarks: &mut Remarks,
+    ) -> Result<(Subspace<T>, Check)> {
+        let gradients = x.values().reversed_axes();
+        let principal = Principal::new(gradients)?;
+        let rank = self.rank_of(&principal.slopes.to_vec(), cx, remarks);
+        let weights = principal.axes(gradients, rank)?.mapv(T::of);
+        let basis = Directions::new(cx.dim(), x.rows().to_vec(), weights)?;
+        let subspace = Subspace::new(basis, principal.slopes.pow2())?;
+
+        let leaks = principal.held_out(rank, &mut cx.rng("folds", 0))?;
+        let check = Check::cross_validated(leaks, rank, false, cx);
+        // A gradient that is itself within the tolerance passes any subspace.
+        let is_steep = |length: &f64| length.powi(2) > cx.tolerance;
+        let steep = principal.lengths().into_iter().filter(is_steep).count();
+        let is_settled = steep >= LEAST_STEEP_ROWS;
+        if !is_settled && steep < x.count() {
+            remarks.add(format!(
+                "Only {steep} rows have a gradient large enough to test the directions."
+            ));
+        }
+        Ok((subspace, confirmed(check, is_settled)))
+    }
+
+    fn rank_of(&self, slopes: &[f64], cx: &Context, remarks: &mut Remarks) -> usize {
         let Options {
             rank, tolerance, ..
         } = self.options;
-        let subspace = rank
-            .map_or(TruncatedSvd::automatic(), TruncatedSvd::with_rank)
-            .estimate(x, cx)?;
+        let estimator = rank.map_or(TruncatedSvd::automatic(), TruncatedSvd::with_rank);
+        let (found, shortfall) = estimator.cut::<T>(slopes, 0.0, cx);
+        if let Some(shortfall) = shortfall {
+            remarks.add(shortfall);
+        }
         // Real tables rarely meet the default tolerance with few directions. Unless the spectrum
         // falls off a cliff where they do, it is cut at the widest gap in its first half.
         let gap = |rank: usize| slopes.get(rank).map_or(0.0, |next| slopes[rank - 1] / next);
         let half = slopes.len().div_ceil(2);
         let widest = position_of_largest((1..=half).map(gap)).map_or(1, |position| position + 1);
-        if rank.is_some()
-            || tolerance.is_some()
-            || subspace.rank() <= half
-            || gap(subspace.rank()) >= gap(widest)
-        {
-            return Ok(subspace);
-        }
-        let basis = subspace.basis();
-        let leading = basis.weights().slice(s![..widest, ..]).to_owned();
-        let basis = Directions::new(cx.dim(), basis.inputs().to_vec(), leading)?;
-        Subspace::new(basis, subspace.eigenvalues().to_owned())
+        let stands =
+            rank.is_some() || tolerance.is_some() || found <= half || gap(found) >= gap(widest);
+        if stands { found } else { widest }
     }
 }

@@ -1,13 +1,16 @@
 //! Fits from runs that already exist.
 
+mod distinct;
 mod gradients;
 mod rows;
 mod samples;
+mod tails;
+mod validation;
 
 pub use gradients::{GradientTable, from_gradients};
 pub use samples::{SampleTable, from_samples};
 
-use crate::check::Check;
+use crate::check::{Check, Verdict};
 use crate::context::Context;
 use crate::data::Derivatives;
 use crate::domain::Domain;
@@ -16,6 +19,9 @@ use crate::function::Queries;
 use crate::model::Model;
 use crate::pipeline::{Fit, Source};
 use crate::real::Real;
+
+/// Fewer rows than this see too little of heavy-tailed errors, and may use only that share of the tolerance.
+const ROWS_FOR_FULL_TOLERANCE: f64 = 200.0;
 
 /// The settings that both kinds of table have.
 #[derive(Clone, Debug, Default)]
@@ -92,6 +98,16 @@ impl Options {
         require_share("the tolerance", cx.tolerance)?;
         Ok(cx)
     }
+}
+
+/// Withholds a pass from a table that is too short, or whose rows leave something open.
+fn confirmed(mut check: Check, is_settled: bool) -> Check {
+    let allowed = check.tolerance * check.points as f64 / ROWS_FOR_FULL_TOLERANCE;
+    let is_ample = check.unexplained() <= Some(allowed);
+    if check.verdict == Verdict::Good && !(is_ample && is_settled) {
+        check.verdict = Verdict::Unconfirmed;
+    }
+    check
 }
 
 fn assemble<T: Real>(

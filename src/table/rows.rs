@@ -5,15 +5,30 @@ use std::collections::HashMap;
 use ndarray::{ArrayView1, ArrayView2};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::error::{Result, require, require_count, require_nonzero};
+use crate::data::Subspace;
+use crate::error::{Result, require, require_count, require_nonzero, require_size};
 use crate::real::Real;
 use crate::text::list;
 
+/// A table of this many `f64` takes 8 GB, and a fit needs two more copies.
+const MAX_ENTRIES: u128 = 1 << 30;
+
+/// Each row and each input also takes up to about a hundred bytes of its own.
+const MAX_SIDE: u128 = 1 << 26;
+
 /// Sentences for the report, about what was done with the table.
 #[derive(Default)]
-pub(super) struct Remarks(pub Vec<String>);
+pub(super) struct Remarks(Vec<String>);
 
 impl Remarks {
+    pub fn add(&mut self, sentence: impl Into<String>) {
+        self.0.push(sentence.into());
+    }
+
+    pub fn attach<T: Real>(self, subspace: Subspace<T>) -> Subspace<T> {
+        self.0.into_iter().fold(subspace, Subspace::with_remark)
+    }
+
     /// Adds "`what`: `items`.", unless there are none.
     pub fn name(&mut self, what: &str, items: impl IntoIterator<Item = impl ToString>) {
         let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
@@ -31,6 +46,15 @@ pub(super) fn finite_rows<T: Real>(
     remarks: &mut Remarks,
 ) -> Result<Vec<usize>> {
     require_nonzero("the number of columns", table.ncols())?;
+    let (sides, remedy) = (table.shape(), "use fewer rows or inputs");
+    require_size("the number of rows", &sides[..1], MAX_SIDE, remedy)?;
+    require_size("the number of columns", &sides[1..], MAX_SIDE, remedy)?;
+    require_size(
+        "the number of entries in the table",
+        sides,
+        MAX_ENTRIES,
+        remedy,
+    )?;
     if let Some((what, other)) = &other {
         require_count(what, table.nrows(), other.nrows())?;
     }

@@ -1,43 +1,29 @@
 //! Directions and a profile from a table of inputs and outputs.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
-use rand::seq::SliceRandom;
-use rayon::prelude::*;
+use ndarray::{Array2, ArrayView1, ArrayView2, Axis};
 
-use super::rows::{Remarks, equal_rows, finite_rows, repeats};
-use super::{Options, assemble, common_options};
-use crate::check::Check;
+use super::distinct::Runs;
+use super::rows::Remarks;
+use super::tails::{continued, resampled_coordinates};
+use super::validation::{Validated, best_fit, can_be_dense};
+use super::{Options, assemble, common_options, confirmed};
+use crate::check::{Check, Verdict};
 use crate::context::Context;
 use crate::data::{Derivatives, Directions, Subspace};
 use crate::domain::Domain;
-use crate::error::{Result, require, require_finite, require_nonzero};
-use crate::fitting::{RidgeSearch, Spectrum, Supported, Table, fit_along, folds};
+use crate::error::{Result, require, require_nonzero};
+use crate::fitting::{RidgeSearch, Spectrum, Supported, Table, uniform_coordinates};
 use crate::linalg;
-use crate::model::{Model, Polynomial, Profile, ProfileFunction};
+use crate::model::{Model, Polynomial, Profile};
 use crate::pipeline::{Fit, Source};
 use crate::real::Real;
 use crate::statistics::standard_deviation;
 
-/// A line in one input needs three rows to be judged, and one more to hold out.
-const LEAST_ROWS: usize = 4;
-
-/// More rows than this add time, and nothing that a few hundred terms can use.
-const MOST_ROWS: usize = 20_000;
-
-/// With more inputs than this, only a few of them get weight.
-const MOST_DENSE_INPUTS: usize = 500;
-
-/// Up to this many inputs, all get weight if the rows allow. Beyond, a sparse fit is tried first.
-const FEW_INPUTS: usize = 10;
-
-/// With this many rows for each input, dropping inputs gains little.
-const AMPLE_ROWS_PER_INPUT: usize = 20;
-
 /// No direction is added to a fit that is this far inside the tolerance.
 const SHARE_OF_TOLERANCE: f64 = 0.1;
 
-/// The steps that take a fit to the optimum without the rows of one fold.
-const STEPS_IN_A_FOLD: usize = 4;
+/// The share of the tolerance that what the rows leave open may reach in a good fit.
+const ALLOWED_DOUBT: f64 = 0.25;
 
 /// Directions and a [`Polynomial`] profile for `outputs`, the values of f at the rows of `inputs`.
 ///
@@ -84,79 +70,60 @@ impl<T: Real> SampleTable<'_, T> {
         self
     }
 
-    /// The model, with a cross-validated error.
+    /// The model, with an error that allows for the points that the rows do not reach.
     pub fn fit(&self) -> Result<Fit<T>> {
         let mut remarks = Remarks::default();
-        let outputs = (
-            "outputs, one for each row of inputs",
-            self.outputs.insert_axis(Axis(1)),
-        );
-        let rows = finite_rows(self.inputs, Some(outputs), LEAST_ROWS, &mut remarks)?;
-        let cx = &self
-            .options
-            .context(self.inputs.ncols(), || Domain::boxed(self.ranges(&rows)))?;
+        let runs = Runs::new(self.inputs, self.outputs, &mut remarks)?;
+        let bounds = || Domain::boxed(runs.ranges.iter().copied());
+        let cx = &self.options.context(self.inputs.ncols(), bounds)?;
         let search = self.search(cx)?;
-        let (table, varying) = self.table(&rows, cx, &mut remarks)?;
+        let varying = runs.varying(&cx.domain, &mut remarks)?;
+        let table = runs.table(&varying, cx, &mut remarks)?;
 
-        let (found, residuals) = if table.scale > 0.0 {
-            cross_validated(&search, &table)?
-        } else {
-            let fitted = fit_along(&table.columns(&[]), Array2::zeros((0, 0)), 0)?;
-            (
-                Supported {
-                    inputs: Vec::new(),
-                    fitted,
-                },
-                Array1::zeros(table.len()),
-            )
-        };
-        let rank = found.fitted.directions().nrows();
-        if let Some(asked) = search.rank.filter(|&asked| asked > rank) {
-            remarks.0.push(format!(
-                "The rows support only {rank} of the {asked} directions asked for."
-            ));
-        }
+        let Validated { found, residuals } = best_fit(&search, &table)?;
+        let (rank, degree) = (found.fitted.directions().nrows(), found.fitted.degree());
         let spread = standard_deviation(&table.values.to_vec()).max(f64::MIN_POSITIVE);
-        let check = Check::cross_validated((&residuals / spread).to_vec(), rank, true, cx);
+        let mut check = Check::cross_validated((&residuals / spread).to_vec(), rank, true, cx);
+        remark_on_limits(&search, &found, &table, check.verdict, &mut remarks);
+        let (table, subspace) = arranged(&found, table, &varying, cx)?;
 
-        // Inputs ascend in a model, and directions are the eigenvectors of the profile's gradients.
-        let gradients = found.fitted.slopes(&table.columns(&found.inputs)) * table.scale;
-        let mut order = Vec::from_iter(0..found.inputs.len());
-        order.sort_by_key(|&place| found.inputs[place]);
-        let columns: Vec<usize> = order.iter().map(|&place| found.inputs[place]).collect();
-        let (table, directions) = (
-            table.columns(&columns),
-            found.fitted.directions().select(Axis(1), &order),
-        );
-        let Spectrum { slopes, axes } = Spectrum::new(gradients.view())?;
-        let weights = linalg::product(axes.view(), directions.view()).mapv(T::of);
-        let basis = Directions::new(
-            cx.dim(),
-            columns.iter().map(|&column| varying[column]).collect(),
-            weights,
-        )?;
-        let subspace = remarks
-            .0
-            .into_iter()
-            .fold(Subspace::new(basis, slopes.pow2())?, Subspace::with_remark);
-
-        let mut fitted = fit_along(
+        let directions = subspace.basis().weights().mapv(T::f64);
+        let (has_bounds, rng) = (self.options.domain.is_some(), &mut cx.rng("tails", 0));
+        let fresh = match has_bounds {
+            true => uniform_coordinates(&cx.domain, directions.view(), rng),
+            false => resampled_coordinates(&table, directions.view(), rng),
+        };
+        let mut profile = continued(
             &table,
-            subspace.basis().weights().mapv(T::f64),
-            found.fitted.degree(),
-        )?
-        .widened(&table)?;
-        fitted.projection.error = check.model_error.unwrap_or(0.0);
-        let model = Model::new(
-            cx.domain.clone(),
-            subspace,
-            Profile::Polynomial(fitted.polynomial(&table)?),
+            directions.view(),
+            degree,
+            fresh.view(),
+            cx.tolerance,
         )?;
-        let is_sparse = columns.len() < varying.len();
+        let (held_out, allowed) = (
+            check.model_error.unwrap_or(0.0),
+            ALLOWED_DOUBT * cx.tolerance,
+        );
+        let reaches = profile.doubt <= allowed;
+        let spans = !has_bounds
+            || (varying.len() == cx.dim() && error_across(&table, held_out, cx)? <= allowed);
+        if check.verdict == Verdict::Good && !reaches {
+            remarks.add("The rows do not settle the profile far along the directions.");
+        }
+        if check.verdict == Verdict::Good && !spans {
+            remarks.add("The rows barely vary along some direction of the domain.");
+        }
+        check = confirmed(check, reaches && spans);
+        let error = held_out.max(profile.likely_error).min(1.0);
+        check.model_error = check.model_error.and(Some(error));
+        profile.fitted.projection.error = error;
+
+        let profile = Profile::Polynomial(profile.fitted.polynomial(&profile.units)?);
+        let model = Model::new(cx.domain.clone(), remarks.attach(subspace), profile)?;
         let source = Source::Samples {
+            is_sparse: found.inputs.len() < varying.len(),
             table,
             residuals,
-            is_sparse,
         };
         let none = Derivatives::from_rows(Array2::zeros((0, 0)).view());
         Ok(assemble(model, check, none, source, cx))
@@ -183,199 +150,62 @@ impl<T: Real> SampleTable<'_, T> {
             seed: cx.seed,
         })
     }
-
-    /// The least and greatest value of each input.
-    fn ranges(&self, rows: &[usize]) -> Vec<(f64, f64)> {
-        let mut ranges = vec![(f64::INFINITY, f64::NEG_INFINITY); self.inputs.ncols()];
-        for &row in rows {
-            for ((low, high), value) in ranges.iter_mut().zip(self.inputs.row(row)) {
-                (*low, *high) = (low.min(value.f64()), high.max(value.f64()));
-            }
-        }
-        ranges
-    }
-
-    /// The distinct rows in a random order, on the normalised coordinates that vary, and those coordinates.
-    fn table(
-        &self,
-        rows: &[usize],
-        cx: &Context,
-        remarks: &mut Remarks,
-    ) -> Result<(Table, Vec<usize>)> {
-        let (domain, ranges) = (&cx.domain, self.ranges(rows));
-        let varies = |input: usize| ranges[input].0 < ranges[input].1;
-        let constant = (0..ranges.len()).filter(|&input| !varies(input));
-        remarks.name(
-            "Inputs that never vary, and get no weight",
-            constant.map(|input| domain.name(input)),
-        );
-        let free: Vec<usize> = (0..cx.dim())
-            .map(|coordinate| domain.input_of(coordinate))
-            .collect();
-        for input in (0..ranges.len()).filter(|input| free.binary_search(input).is_err()) {
-            let name = format_args!("input {}", domain.name(input));
-            require(
-                !varies(input),
-                name,
-                "fixed by the domain",
-                "it varies in the table; give it bounds",
-            )?;
-        }
-        let varying = Vec::from_iter((0..cx.dim()).filter(|&coordinate| varies(free[coordinate])));
-
-        // A row that is held out must not have a twin among the others.
-        let mut groups = equal_rows(self.inputs, rows);
-        remarks.name(
-            "Rows with the inputs of an earlier one, and averaged with it",
-            repeats(&groups),
-        );
-        let rule = format_args!("at least {LEAST_ROWS} are needed");
-        require(
-            groups.len() >= LEAST_ROWS,
-            "the number of distinct rows",
-            groups.len(),
-            rule,
-        )?;
-        groups.shuffle(&mut cx.rng("rows", 0));
-        if groups.len() > MOST_ROWS {
-            remarks.0.push(format!(
-                "A random {MOST_ROWS} of the {} rows were used.",
-                groups.len()
-            ));
-            groups.truncate(MOST_ROWS);
-        }
-        let firsts: Vec<usize> = groups.iter().map(|group| group[0]).collect();
-        for &row in &firsts {
-            domain.require_positive_on_log_scales(self.inputs.row(row), row)?;
-        }
-        let points = domain.normalise(self.inputs.select(Axis(0), &firsts).mapv(T::f64).view())?;
-        require_finite("the squares of the normalised inputs", points.pow2().view())?;
-        let is_outside = |(point, _): &(ArrayView1<f64>, usize)| {
-            !domain.contains(point.view(), domain.resolution::<T>())
-        };
-        let mut outside = Vec::from_iter(
-            points
-                .rows()
-                .into_iter()
-                .zip(firsts)
-                .filter(is_outside)
-                .map(|(_, row)| row),
-        );
-        outside.sort_unstable();
-        remarks.name(
-            "Rows outside the domain, which were kept; check the units of the bounds",
-            outside,
-        );
-
-        let mean = |group: &Vec<usize>| {
-            // Taken about the first, so that equal values stay equal.
-            let (first, size) = (self.outputs[group[0]].f64(), group.len() as f64);
-            first
-                + group
-                    .iter()
-                    .map(|&row| self.outputs[row].f64() / size - first / size)
-                    .sum::<f64>()
-        };
-        let values: Array1<f64> = groups.iter().map(mean).collect();
-        Ok((
-            Table::new(points.select(Axis(1), &varying), values.view(), None),
-            varying,
-        ))
-    }
 }
 
-/// The best fit, and the error at each row of a fit that did not see it.
-fn cross_validated(search: &RidgeSearch, table: &Table) -> Result<(Supported, Array1<f64>)> {
-    let inputs = table.points.ncols();
-    let can_be_dense = inputs <= MOST_DENSE_INPUTS && search.supports(table, 1, 1);
-    let wants_sparse =
-        !can_be_dense || (inputs > FEW_INPUTS && table.len() < AMPLE_ROWS_PER_INPUT * inputs);
-    let error = |(_, residuals): &(Supported, Array1<f64>)| {
-        table.share(residuals.pow2().mean().unwrap_or(0.0))
-    };
-    // A sparse fit that needs most of the inputs is only a slower dense one.
-    let sparse = wants_sparse
-        .then(|| search.sparse(table))
-        .transpose()?
-        .flatten()
-        .filter(|sparse| !can_be_dense || 2 * sparse.inputs.len() <= inputs);
-
-    let mut candidates = Vec::new();
-    let wants_dense = can_be_dense
-        && sparse
-            .iter()
-            .all(|sparse| sparse.fitted.error() > search.goal);
-    if let Some(fitted) = wants_dense
-        .then(|| search.dense(table))
-        .transpose()?
-        .flatten()
-    {
-        let all = || Vec::from_iter(0..inputs);
-        let residuals = held_out(table, |kept| {
-            let start = fit_along(kept, fitted.directions().to_owned(), fitted.degree())?;
-            Ok(Some(Supported {
-                inputs: all(),
-                fitted: start.stepped(kept, STEPS_IN_A_FOLD)?,
-            }))
-        })?;
-        candidates.push((
-            Supported {
-                inputs: all(),
-                fitted,
-            },
-            residuals,
+/// Says where a fit is smaller than was asked for, or than f may need.
+fn remark_on_limits(
+    search: &RidgeSearch,
+    found: &Supported,
+    table: &Table,
+    verdict: Verdict,
+    remarks: &mut Remarks,
+) {
+    let (rank, used) = found.fitted.directions().dim();
+    if let Some(asked) = search.rank.filter(|&asked| asked > rank) {
+        remarks.add(format!(
+            "The rows support only {rank} of the {asked} directions asked for."
         ));
     }
-    if let Some(found) = sparse.filter(|sparse| {
-        candidates
-            .iter()
-            .all(|dense| sparse.fitted.error() < error(dense))
-    }) {
-        // Choosing inputs is most of the fit, so each fold chooses its own.
-        candidates.push((found, held_out(table, |kept| search.sparse(kept))?));
+    if verdict != Verdict::Partial {
+        return;
     }
-    let best = candidates
-        .into_iter()
-        .min_by(|a, b| error(a).total_cmp(&error(b)));
-    Ok(best.expect("the least number of rows supports a line in one input"))
+    if !can_be_dense(search, table) {
+        remarks.add(format!(
+            "The inputs are too many to fit together, so only {used} of them got weight."
+        ));
+    }
+    if found.fitted.is_at_term_limit() {
+        remarks.add("A higher degree would pass the limit on the number of terms.");
+    }
 }
 
-/// The residuals of each fold under what `fit` makes of the other rows, or else under their mean.
-fn held_out(
-    table: &Table,
-    fit: impl Fn(&Table) -> Result<Option<Supported>> + Sync,
-) -> Result<Array1<f64>> {
-    let of_fold = |(kept, held): (Vec<usize>, Vec<usize>)| {
-        // In the table's scaled units, so that predictions are too.
-        let kept = Table {
-            offset: 0.0,
-            scale: 1.0,
-            ..table.rows(&kept)
-        };
-        let rows = table.rows(&held);
-        let predictions = match fit(&kept)? {
-            Some(Supported { inputs, fitted }) => fitted
-                .widened(&kept.columns(&inputs))?
-                .polynomial(&kept)?
-                .values(
-                    rows.columns(&inputs)
-                        .coordinates(fitted.directions())
-                        .view(),
-                ),
-            None => Array1::from_elem(held.len(), kept.values.mean().unwrap_or(0.0)),
-        };
-        Ok((held, rows.values - predictions))
-    };
-    let by_fold: Result<Vec<_>> = Vec::from_iter(folds(table.len()))
-        .into_par_iter()
-        .map(of_fold)
-        .collect();
-    let mut residuals = Array1::zeros(table.len());
-    for (row, residual) in by_fold?
-        .into_iter()
-        .flat_map(|(rows, own)| rows.into_iter().zip(own))
-    {
-        residuals[row] = residual;
-    }
-    Ok(residuals)
+/// The table on the inputs that carry weight, which ascend in a model, and the eigenvectors of the
+/// profile's gradients there. The table's columns are the `varying` coordinates.
+fn arranged<T: Real>(
+    Supported { inputs, fitted }: &Supported,
+    table: Table,
+    varying: &[usize],
+    cx: &Context,
+) -> Result<(Table, Subspace<T>)> {
+    let gradients = fitted.slopes(&table.columns(inputs));
+    let Spectrum { slopes, axes } = Spectrum::new(gradients.view())?;
+    let mut order = Vec::from_iter(0..inputs.len());
+    order.sort_by_key(|&place| inputs[place]);
+    let columns = Vec::from_iter(order.iter().map(|&place| inputs[place]));
+    let directions = fitted.directions().select(Axis(1), &order);
+    let basis = Directions::new(
+        cx.dim(),
+        columns.iter().map(|&column| varying[column]).collect(),
+        linalg::product(axes.view(), directions.view()).mapv(T::of),
+    )?;
+    let subspace = Subspace::new(basis, (slopes * table.scale).pow2())?;
+    Ok((table.columns(&columns), subspace))
+}
+
+/// The share of error that the directions add at uniform points, if the rows have the share `held_out`.
+/// It is that of a linear fit, and is large if inputs move together or fill little of their ranges.
+fn error_across(table: &Table, held_out: f64, cx: &Context) -> Result<f64> {
+    let spreads = Spectrum::new(table.centred_points().view())?.slopes;
+    let amplification = (cx.domain.variance() / spreads.pow2()).sum() / table.len() as f64;
+    Ok(held_out.max(f64::EPSILON) * amplification)
 }

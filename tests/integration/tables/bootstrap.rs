@@ -2,14 +2,14 @@
 
 use ridgefn::model::{Additive, Profile};
 use ridgefn::ndarray::{Array1, ArrayView1, Axis, array, s};
-use ridgefn::problems::{Physical, PlantedRidge};
+use ridgefn::problems::Physical;
 use ridgefn::synthesizer::{PolynomialFit, Restriction};
 use ridgefn::{
     Directions, Domain, Fit, Model, Pipeline, Subspace, from_gradients, from_samples,
     subspace_distance,
 };
 
-use super::runs;
+use super::uniform;
 use crate::assert_error;
 
 const SEEDS: u64 = 20;
@@ -20,7 +20,7 @@ fn f(x: ArrayView1<f64>) -> f64 {
 }
 
 fn points(count: usize, seed: u64) -> ridgefn::ndarray::Array2<f64> {
-    runs(&PlantedRidge::sparse(6, 1, 1, 0).unwrap(), count, seed).0
+    uniform(count, 6, seed)
 }
 
 /// Nearly all intervals hold the truth, and that of the second eigenvalue is at most so wide.
@@ -49,6 +49,28 @@ fn a_table_of_gradients() {
                 .fit()
                 .unwrap()
         });
+    }
+}
+
+#[test]
+fn few_rows_and_close_eigenvalues_are_covered() {
+    // Sampling pushes close eigenvalues apart, the more so with few rows.
+    for (rows, ratio) in [(6, 0.4_f64), (15, 0.4), (15, 0.9)] {
+        let slopes = Array1::from_shape_fn(6, |j| ratio.powi(j as i32));
+        let mut hits = [0; 3];
+        for seed in 0..2 * SEEDS {
+            let fit = from_gradients((points(rows, seed) * &slopes).view())
+                .fit()
+                .unwrap();
+            let found = fit.bootstrap(100).unwrap().eigenvalues;
+            for ((hits, found), slope) in hits.iter_mut().zip(found).zip(&slopes) {
+                *hits += u64::from((found.lower..found.upper).contains(&(slope * slope / 3.0)));
+            }
+        }
+        assert!(
+            hits.iter().all(|&hits| hits >= 2 * SEEDS - 4),
+            "{rows}: {hits:?}"
+        );
     }
 }
 

@@ -1,14 +1,14 @@
 //! `from_gradients`.
 
-use ridgefn::ndarray::{Array2, array};
+use ridgefn::ndarray::{Array1, Array2, array, s};
 use ridgefn::problems::PlantedRidge;
 use ridgefn::{Domain, Real, Verdict, from_gradients};
 
-use super::{assert_says, runs};
+use super::{assert_says, runs, uniform};
 use crate::assert_error;
 
 fn finds_the_span<T: Real>() {
-    for (dim, rank, count) in [(40, 3, 200), (3000, 2, 30), (4, 3, 50)] {
+    for (dim, rank, count) in [(40, 3, 200), (3000, 2, 60), (4, 3, 60)] {
         let ridge = PlantedRidge::<T>::sparse(dim, rank, dim, 1).unwrap();
         let fit = from_gradients(runs(&ridge, count, 0).2.view())
             .fit()
@@ -141,12 +141,66 @@ fn flaws_are_handled_or_named() {
         "columns is 0",
     );
     assert_error(
-        from_gradients(array![1.0].broadcast((5000, 5000)).unwrap()).fit(),
-        "limit of 4000",
+        from_gradients(array![1.0].broadcast((20_000, 20_000)).unwrap()).fit(),
+        "limit of 10000",
+    );
+    assert_error(
+        from_gradients(array![1.0].broadcast((1 << 25, 100)).unwrap()).fit(),
+        "entries in the table",
     );
     let flat = from_gradients(Array2::<f64>::zeros((5, 3)).view())
         .fit()
         .unwrap();
     assert_eq!((flat.rank(), flat.verdict()), (0, Verdict::NoVariation));
     assert!(flat.bootstrap(40).unwrap().eigenvalues.is_empty());
+}
+
+#[test]
+fn eigenvalues_far_below_the_first_keep_their_digits() {
+    // Hadamard columns are orthogonal, so these are the slopes of any rotation of the table.
+    let sign = |(i, j): (usize, usize)| 1.0 - 2.0 * f64::from((i & j).count_ones() % 2);
+    let slopes = array![1.0, 1e-3, 1e-7, 1e-11];
+    for (rows, columns) in [(1024, 16), (16, 1024)] {
+        let axes = Array2::from_shape_fn((4, columns), sign) / (columns as f64).sqrt();
+        let gradients = (Array2::from_shape_fn((rows, 4), sign) * &slopes).dot(&axes);
+        let fit = from_gradients(gradients.view()).rank(5).fit().unwrap();
+        assert_eq!(fit.rank(), 4);
+        let ratios: Array1<f64> = fit.eigenvalues().slice(s![..4]).sqrt() / &slopes;
+        assert!((ratios - 1.0).abs().sum() < 1e-4);
+        assert!(
+            (fit.directions().dot(&axes.t()).diag().abs() - 1.0)
+                .abs()
+                .sum()
+                < 1e-6
+        );
+    }
+}
+
+#[test]
+fn the_leak_of_a_wide_spectrum_is_that_of_fresh_rows() {
+    let weights = Array1::from_shape_fn(300, |j| if j < 2 { 1.0 } else { 0.2 });
+    let fit = from_gradients((uniform(150, 300, 0) * &weights).view())
+        .rank(2)
+        .fit()
+        .unwrap();
+    let inside = (fit.directions() * &weights).pow2().sum() / weights.pow2().sum();
+    assert!(
+        (fit.check.leak.unwrap() / (1.0 - inside) - 1.0).abs() < 0.02,
+        "{fit}"
+    );
+}
+
+#[test]
+fn rows_that_could_miss_a_direction_do_not_confirm() {
+    // The second input matters on a tenth of the domain, or on a quarter of the little that is not flat.
+    for (rows, flat, active) in [(24, 0.0, 0.1), (30, 0.0, 0.1), (60, 0.85, 0.25)] {
+        for seed in 0..100 {
+            let x = uniform(rows, 2, seed).abs();
+            let gradients = Array2::from_shape_fn((rows, 2), |(i, j)| {
+                f64::from(x[[i, 0]] >= flat && (j == 0 || x[[i, 1]] < active))
+            });
+            let fit = from_gradients(gradients.view()).fit().unwrap();
+            assert!(fit.verdict() != Verdict::Good || fit.rank() == 2, "{fit}");
+        }
+    }
 }

@@ -4,10 +4,11 @@ mod bootstrap;
 mod gradients;
 mod real_data;
 mod samples;
+mod verdicts;
 
 use ridgefn::ndarray::{Array1, Array2, Axis};
 use ridgefn::problems::PlantedRidge;
-use ridgefn::{Fit, Real, random};
+use ridgefn::{Domain, Fit, Real, random};
 
 /// Uniform points, with the values and gradients of `ridge` at them.
 fn runs<T: Real>(
@@ -26,6 +27,13 @@ fn runs<T: Real>(
     }
     let values = points.map_axis(Axis(1), |point| ridge.value(point));
     (points, values, gradients)
+}
+
+/// Uniform points of the cube.
+fn uniform(count: usize, dim: usize, seed: u64) -> Array2<f64> {
+    let rng = &mut random::stream(seed, "test", 0);
+    let entries = Domain::cube(count * dim).unwrap().draw(rng);
+    entries.into_shape_with_order((count, dim)).unwrap()
 }
 
 #[track_caller]
