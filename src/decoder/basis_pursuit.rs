@@ -2,6 +2,7 @@
 
 use ndarray::Array1;
 
+use super::ambiguity::vetted_in_l1;
 use super::back_projection::sparse_shortcut;
 use super::homotopy::Homotopy;
 use super::target::{Answer, Target, Tolerance, decode_each, map_targets, tolerance_method};
@@ -30,7 +31,8 @@ pub struct BasisPursuit {
 pub struct Certified<T> {
     /// The solution x.
     pub column: Column<T>,
-    /// A vector p with |Phi^T p| <= 1 in every entry and p . Phi x = |x|_1, if the column converged.
+    /// A vector p with |Phi^T p| <= 1 in every entry and p . Phi x = |x|_1, if the column converged
+    /// or is ambiguous.
     pub dual: Array1<T>,
 }
 
@@ -87,6 +89,10 @@ const PINNED: f64 = 0.9;
 
 /// Solves one column, and leaves its certificate in `path.dual`.
 fn solve(path: &mut Homotopy, target: &Target) -> Answer {
+    vetted_in_l1(path.fit.support.atoms, target, optimum(path, target))
+}
+
+fn optimum(path: &mut Homotopy, target: &Target) -> Answer {
     let mut tolerance = target.tolerance;
     if !target.stated || tolerance == target.rounding {
         let limit = longest_guess(path.fit.support.atoms.shape());

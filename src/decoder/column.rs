@@ -17,6 +17,8 @@ pub enum Stop {
     Converged,
     /// The residual is above the tolerance, but is small and looks like noise.
     NoiseFloor,
+    /// The residual is small, but another x would do as well: the rows are too few.
+    Ambiguous,
     /// The support reached its largest allowed size.
     SparsityLimit,
     /// The iterations ran out.
@@ -43,6 +45,7 @@ impl fmt::Display for Stop {
         f.pad(match self {
             Self::Converged => "converged",
             Self::NoiseFloor => "reached the noise floor",
+            Self::Ambiguous => "ambiguous",
             Self::SparsityLimit => "reached the sparsity limit",
             Self::IterationLimit => "reached the iteration limit",
             Self::Stalled => "stalled",

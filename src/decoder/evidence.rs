@@ -1,9 +1,11 @@
 //! Telling the steps of a greedy search that found signal from those that fitted noise.
 
+use statrs::function::factorial::ln_binomial;
+
 /// The chance that a whole search through pure noise has a step that passes for signal.
 const FALSE_ALARM: f64 = 0.05;
 /// The largest share of |y| that may be put down to noise.
-const LOUDEST_NOISE: f64 = 0.1;
+pub(super) const LOUDEST_NOISE: f64 = 0.1;
 
 /// The residual's length before the first step of a search, and after each.
 pub(super) struct Evidence {
@@ -47,14 +49,32 @@ impl Evidence {
         (self.residuals[size] <= LOUDEST_NOISE * self.residuals[0]).then_some(size)
     }
 
-    /// Whether `size` atoms are so many that they would have fitted any y about as well.
-    pub(super) fn is_vacuous(&self, size: usize) -> bool {
-        self.rows < self.columns && 2 * size > self.rows && !self.is_signal(size)
+    /// Whether the steps after `first` atoms together fitted more than noise, taken as `count`
+    /// independent columns.
+    pub(super) fn has_gained_since(&self, first: usize, count: f64) -> bool {
+        let last = self.residuals.len() - 1;
+        let (rows, size) = (self.rows - first, last - first);
+        let left = self.residuals[last] / self.residuals[first];
+        is_beyond_chance(log_supports(self.columns, size) + count * log_luck(rows, size, left))
     }
+}
 
-    /// The logarithm of the chance that some `size` atoms would fit a random y this well.
-    pub(super) fn log_chance(&self, size: usize) -> f64 {
-        let left = (self.residuals[size] / self.residuals[0]).max(f64::EPSILON);
-        size as f64 * (self.columns as f64).ln() + (self.rows - size) as f64 * left.ln()
+/// The logarithm of the number of supports of this `size`.
+pub(super) fn log_supports(columns: usize, size: usize) -> f64 {
+    ln_binomial(columns as u64, size as u64)
+}
+
+/// Chernoff's bound on the logarithm of the chance that a random span of `size` dimensions, among
+/// `rows`, leaves at most the share `left` of a vector's length.
+pub(super) fn log_luck(rows: usize, size: usize, left: f64) -> f64 {
+    let (inside, outside) = (size as f64, (rows - size) as f64);
+    let (found, usual) = (left.max(f64::EPSILON).powi(2), outside / rows as f64);
+    if size == 0 || found >= usual {
+        return 0.0;
     }
+    (outside * (found / usual).ln() + inside * ((1.0 - found) / (1.0 - usual)).ln()) / 2.0
+}
+
+pub(super) fn is_beyond_chance(log_chance: f64) -> bool {
+    log_chance < FALSE_ALARM.ln()
 }

@@ -2,6 +2,7 @@
 
 use std::hint::select_unpredictable;
 
+use super::ambiguity::vetted;
 use super::back_projection::sparse_shortcut;
 use super::omp::Pursuit;
 use super::support::MAX_SUPPORT;
@@ -163,17 +164,11 @@ impl<'a> Descent<'a> {
         let stop = self.descend(target, iterations);
         self.fit
             .fit_on(target, self.entries.iter().map(|entry| entry.index));
-        let (rows, columns) = self.atoms.shape();
         let stop = match target.verdict(self.fit.misfit, stop) {
             Stop::Stalled if target.could_be_noise(self.fit.misfit) => Stop::NoiseFloor,
             stop => stop,
         };
-        let mut answer = self.fit.answer(target, stop);
-        // As many atoms as rows fit any y.
-        if answer.entries.len() == rows && rows < columns {
-            answer.stop = Stop::SparsityLimit;
-        }
-        answer
+        vetted(self.atoms, target, self.fit.answer(target, stop))
     }
 
     fn descend(&mut self, target: &Target, iterations: usize) -> Stop {
@@ -217,7 +212,7 @@ impl<'a> Descent<'a> {
         for (entry, dot) in self.entries.iter_mut().zip(&self.weights) {
             entry.gradient = dot * entry.inverse_length;
         }
-        // The step that is best if the support stays, .
+        // The step that is best if the support stays.
         let mut step = self.stretch(|entry| entry.gradient);
         self.defences.clear();
         self.defences

@@ -1,17 +1,20 @@
 //! Joint decoding of columns that share a support.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayViewMut1, Axis, s};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut1, Axis, s};
 
+use super::ambiguity::{has_substitute, vetted};
 use super::back_projection::sparse_shortcut;
-use super::evidence::Evidence;
-use super::omp::{ORTHOGONAL, Pursuit};
+use super::evidence::{Evidence, is_beyond_chance, log_luck, log_supports};
+use super::guide::{Guide, project_out};
+use super::omp::Pursuit;
 use super::support::Support;
 use super::target::{Target, Tolerance, decode_each, greedy_options};
 use super::{Column, SparseDecoder, Stop, System};
 use crate::error::Result;
-use crate::linalg::{Svd, apply, norm, product, svd};
+use crate::linalg::{Svd, norm, svd};
 use crate::real::Real;
-use crate::sensing::Atoms;
+use crate::sensing::{Aligned, Atoms};
+use crate::statistics::position_of_largest;
 
 /// Rank-aware order-recursive pursuit (Davies and Eldar): one support for all columns of y.
 ///
@@ -19,7 +22,8 @@ use crate::sensing::Atoms;
 /// nearest to the span of the residuals. Independent columns of y, such as the gradients of a ridge
 /// function of rank 2 or more, then need far fewer rows than each would alone. Directions of y that
 /// are no larger than the noise are left out of that span. If the noise is unknown or understated,
-/// coarser levels are tried, and the support that is least likely to be chance is kept.
+/// it is read from the singular values of y. Failing that, several levels are tried, and the support
+/// that is least likely to be chance is kept.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct JointPursuit {
     tolerance: Tolerance,
@@ -38,6 +42,9 @@ impl<T: Real> SparseDecoder<T> for JointPursuit {
         let targets = (0..system.y().ncols())
             .map(|column| Target::new(atoms, system, column, self.tolerance));
         let found = Problem::new(atoms, targets.collect(), limit).solve()?;
+        // The columns together can vouch for a support that none could alone.
+        let is_vouched_for = is_beyond_chance(found.log_chance)
+            && !has_substitute(atoms, found.indices.iter().copied());
         let workspace = || {
             let mut fit = Pursuit::new(atoms);
             for &index in &found.indices {
@@ -47,12 +54,11 @@ impl<T: Real> SparseDecoder<T> for JointPursuit {
         };
         decode_each(atoms, system, self.tolerance, workspace, |fit, target| {
             fit.keep(target, fit.support.len());
-            let stop = if found.vacuous && target.length > 0.0 {
-                Stop::SparsityLimit
-            } else {
-                target.verdict(fit.misfit, found.stop)
-            };
-            fit.answer(target, stop)
+            let answer = fit.answer(target, target.verdict(fit.misfit, found.stop));
+            match is_vouched_for {
+                true => answer,
+                false => vetted(atoms, target, answer),
+            }
         })
     }
 }
@@ -63,8 +69,10 @@ const MOST_DIRECTIONS: usize = 16;
 const NOISE_MARGIN: f64 = 3.0;
 /// The noise levels that are tried after the system's own, as shares of the strongest direction.
 const COARSER_FLOORS: [f64; 5] = [1e-6, 1e-4, 3e-3, 3e-2, 0.3];
-/// An atom with less than this share of its energy outside the span is scored as if it had that.
-const INSIDE_SPAN: f64 = 1e-10;
+/// Singular values that fall by this factor part signal from noise.
+const CLIFF: f64 = 3.0;
+/// The fewest steps without a gain after which the rest of y is taken for noise.
+const LEAST_PATIENCE: usize = 6;
 
 struct Problem<'a> {
     atoms: &'a dyn Atoms,
@@ -80,10 +88,9 @@ struct Found {
     indices: Vec<usize>,
     /// Why columns that miss their tolerance do so.
     stop: Stop,
-    /// Whether the support is so large that it would fit anything.
-    vacuous: bool,
     /// Whether no other noise level is worth trying.
     settled: bool,
+    /// The logarithm of the chance that some support of this size would fit a random y as well.
     log_chance: f64,
 }
 
@@ -110,18 +117,24 @@ impl<'a> Problem<'a> {
         // The largest singular value of a matrix whose columns are noise of length 1.
         let noise = NOISE_MARGIN * (1.0 + (count as f64 / rows as f64).sqrt());
         let rank_above = |floor: f64| values.iter().filter(|&&value| value > floor).count();
-        let directions = left * &values;
-        let search = |floor: f64| {
-            let kept = rank_above(floor / NOISE_MARGIN)
-                .clamp(1, MOST_DIRECTIONS)
-                .min(values.len());
-            self.search(directions.slice(s![.., ..kept]).to_owned(), floor)
+        let guiding = |floor: f64| {
+            let kept = rank_above(floor / NOISE_MARGIN).clamp(1, MOST_DIRECTIONS);
+            s![.., ..kept.min(values.len())]
         };
-        let mut best = search(noise)?;
+        let (directions, units) = (&left * &values, left.slice(guiding(noise)));
+        let search = |floor| self.search(directions.slice(guiding(floor)).to_owned(), floor, units);
+
+        let seen = floor_under_cliff(&values).filter(|_| rank_above(noise) == values.len());
+        let mut best = search(seen.unwrap_or(noise))?;
+        let coarser = COARSER_FLOORS.map(|share| share * strongest);
+        let others = seen
+            .map(|_| noise)
+            .into_iter()
+            .chain(coarser.into_iter().filter(|&floor| floor > noise));
         let mut rank = rank_above(noise);
-        for floor in COARSER_FLOORS.map(|share| share * strongest) {
+        for floor in others {
             // At rank 1 the level makes no difference.
-            if !best.settled && floor > noise && rank > 1 {
+            if !best.settled && rank > 1 {
                 rank = rank_above(floor);
                 let found = search(floor)?;
                 if found.settled || found.log_chance < best.log_chance {
@@ -132,8 +145,9 @@ impl<'a> Problem<'a> {
         Ok(best)
     }
 
-    /// Grows a support for the span of `directions`, in which lengths below `floor` are noise.
-    fn search(&self, directions: Array2<f64>, floor: f64) -> Result<Found> {
+    /// Grows a support for the span of `directions`, in which lengths below `floor` are noise. It is
+    /// judged by how well it fits the orthonormal columns of `units`.
+    fn search(&self, directions: Array2<f64>, floor: f64, units: ArrayView2<f64>) -> Result<Found> {
         let (rows, columns) = self.atoms.shape();
         let mut support = Support::new(self.atoms);
         let mut guide = Guide::new(self.atoms, directions, &self.y);
@@ -141,7 +155,7 @@ impl<'a> Problem<'a> {
         let mut evidence = Evidence::new((rows, columns));
         evidence.restart(norm(residuals.view()));
         let mut unit = self.atoms.zeros();
-        let mut exact = false;
+        let (mut exact, may_hold_noise) = (false, !self.stated && rows < columns);
         let mut stop = loop {
             let (size, lengths) = (support.len(), residuals.map_axis(Axis(0), norm));
             if lengths
@@ -159,8 +173,11 @@ impl<'a> Problem<'a> {
                     Stop::SparsityLimit
                 };
             }
+            if may_hold_noise && has_only_noise_left(&evidence, rows, size, &lengths) {
+                break Stop::NoiseFloor;
+            }
             // Once the guiding directions are explained, the others take their place.
-            if guide.share_of(&residuals) < guide.first_share / NOISE_MARGIN {
+            if guide.has_faded(&residuals, NOISE_MARGIN) {
                 guide.follow(self.atoms, &residuals)?;
             }
             if !guide.best(floor)?.is_some_and(|index| support.push(index)) {
@@ -176,125 +193,64 @@ impl<'a> Problem<'a> {
                 break Stop::Converged;
             }
         };
-        let mut size = support.len();
+        let size = support.len();
         let converged = exact || stop == Stop::Converged;
-        let mut vacuous = evidence.is_vacuous(size);
-        let settled =
-            converged && !vacuous && (size == 0 || self.stated || evidence.is_signal(size));
-        if !self.stated
-            && rows < columns
-            && !settled
+        let is_complete = converged && (size == 0 || self.stated || evidence.is_signal(size));
+        let is_finished = is_complete || stop == Stop::NoiseFloor;
+        if may_hold_noise
+            && !is_complete
             && let Some(signal) = evidence.end_of_signal()
         {
-            (size, stop, vacuous) = (signal, Stop::NoiseFloor, false);
+            support.truncate(signal);
+            stop = Stop::NoiseFloor;
         }
+        let log_chance = log_chance(&mut support, units);
+        let is_small = 2 * support.len() <= rows;
         Ok(Found {
-            indices: support.indices()[..size].to_vec(),
+            indices: support.indices().to_vec(),
             stop: if stop == Stop::Converged {
                 Stop::NoiseFloor
             } else {
                 stop
             },
-            vacuous: vacuous && converged && !self.stated,
-            settled,
-            log_chance: evidence.log_chance(size),
+            settled: is_finished
+                && ((is_complete && is_small) || rows >= columns || is_beyond_chance(log_chance)),
+            log_chance,
         })
     }
 }
 
-/// The residuals of the strongest directions of y, and how every atom relates to them.
-struct Guide {
-    /// The share of all residuals that these made up when they were chosen.
-    first_share: f64,
-    residuals: Array2<f64>,
-    /// The inner products of the atoms with the residuals, a row for each residual.
-    dots: Array2<f64>,
-    energies: Array1<f64>,
-    /// The energy of each atom outside the span of the support.
-    outside: Array1<f64>,
+/// A noise level just above the singular values that follow the steepest fall, if that is a cliff.
+fn floor_under_cliff(values: &Array1<f64>) -> Option<f64> {
+    let fall = |position: usize| values[position] / values[position + 1];
+    let steepest = position_of_largest((0..values.len().saturating_sub(1)).map(fall))?;
+    (fall(steepest) > CLIFF).then(|| NOISE_MARGIN * values[steepest + 1])
 }
 
-impl Guide {
-    fn new(atoms: &dyn Atoms, residuals: Array2<f64>, y: &Array2<f64>) -> Self {
-        let energies = Array1::from_shape_fn(atoms.shape().1, |index| atoms.energy(index));
-        Self {
-            first_share: norm(residuals.view()) / norm(y.view()),
-            dots: correlate_all(atoms, &residuals),
-            residuals,
-            outside: energies.clone(),
-            energies,
-        }
-    }
-
-    fn share_of(&self, all: &Array2<f64>) -> f64 {
-        norm(self.residuals.view()) / norm(all.view())
-    }
-
-    /// Turns to the strongest directions of other residuals.
-    fn follow(&mut self, atoms: &dyn Atoms, residuals: &Array2<f64>) -> Result<()> {
-        let Svd { left, values, .. } = svd(residuals.view())?;
-        self.residuals = (left * values)
-            .slice(s![.., ..self.residuals.ncols()])
-            .to_owned();
-        self.dots = correlate_all(atoms, &self.residuals);
-        self.first_share = self.share_of(residuals);
-        Ok(())
-    }
-
-    /// The atom whose part outside the support is nearest to the span of the residuals.
-    fn best(&self, floor: f64) -> Result<Option<usize>> {
-        /// Scoring this many atoms at a time keeps the products in the cache.
-        const BLOCK: usize = 1024;
-        let Svd { values, right, .. } = svd(self.residuals.view())?;
-        let floor = floor.min(values[0]).max(f64::MIN_POSITIVE);
-        let whitening = (right / values.mapv(|value| value.hypot(floor))).reversed_axes();
-        let (mut best, mut highest) = (None, ORTHOGONAL);
-        for (block, dots) in self.dots.axis_chunks_iter(Axis(1), BLOCK).enumerate() {
-            let mut inside = Array1::<f64>::zeros(dots.ncols());
-            for cosines in product(whitening.view(), dots).rows() {
-                inside.zip_mut_with(&cosines, |sum, cosine| *sum += cosine * cosine);
-            }
-            for (index, inside) in (block * BLOCK..).zip(inside) {
-                let outside = self.outside[index];
-                if inside > highest * outside && outside > INSIDE_SPAN * self.energies[index] {
-                    (best, highest) = (Some(index), inside / outside);
-                }
-            }
-        }
-        Ok(best)
-    }
-
-    /// Accounts for a unit vector that has joined the span of the support.
-    fn project_out(&mut self, atoms: &dyn Atoms, unit: &[f64]) {
-        let mut overlaps = vec![0.0; self.outside.len()];
-        atoms.correlate(unit, &mut overlaps);
-        let overlaps = Array1::from(overlaps);
-        self.outside
-            .zip_mut_with(&overlaps, |energy, overlap| *energy -= overlap * overlap);
-        let shares = project_out(&mut self.residuals, unit);
-        for (mut dots, share) in self.dots.rows_mut().into_iter().zip(shares) {
-            dots.scaled_add(-share, &overlaps);
-        }
-    }
+/// Whether a search has gone on long enough past its last signal, with residuals of these `lengths`.
+/// Many columns show a weak group of atoms within a few steps, and one column only when most are found.
+fn has_only_noise_left(
+    evidence: &Evidence,
+    rows: usize,
+    size: usize,
+    lengths: &Array1<f64>,
+) -> bool {
+    let energies = (lengths / norm(lengths.view())).pow2();
+    let count = energies.dot(&energies).recip();
+    evidence.end_of_signal().is_some_and(|signal| {
+        let patience = ((rows - signal) as f64 / (2.0 * count)) as usize;
+        size - signal >= patience.max(LEAST_PATIENCE) && !evidence.has_gained_since(signal, count)
+    })
 }
 
-/// Removes from each column its part along `unit`, and returns those parts.
-fn project_out(columns: &mut Array2<f64>, unit: &[f64]) -> Array1<f64> {
-    let unit = ArrayView1::from(&unit[..columns.nrows()]);
-    let shares = apply(columns.t(), unit);
-    for (mut row, &entry) in columns.rows_mut().into_iter().zip(unit) {
-        row.scaled_add(-entry, &shares);
-    }
-    shares
-}
-
-/// (A^T columns)^T.
-fn correlate_all(atoms: &dyn Atoms, columns: &Array2<f64>) -> Array2<f64> {
-    let mut dots = Array2::zeros((columns.ncols(), atoms.shape().1));
-    let mut padded = atoms.zeros();
-    for (column, dots) in columns.columns().into_iter().zip(dots.rows_mut()) {
-        ArrayViewMut1::from(&mut padded[..column.len()]).assign(&column);
-        atoms.correlate(&padded, dots.into_slice().expect("new rows are contiguous"));
-    }
-    dots
+/// See [`Found::log_chance`]. Each of the `units` is independent evidence.
+fn log_chance(support: &mut Support, units: ArrayView2<f64>) -> f64 {
+    let ((rows, columns), size) = (support.atoms.shape(), support.len());
+    let (mut y, mut residual) = (support.atoms.zeros(), support.atoms.zeros());
+    let mut x = Aligned::default();
+    let luck = units.columns().into_iter().map(|unit| {
+        ArrayViewMut1::from(&mut y[..rows]).assign(&unit);
+        log_luck(rows, size, support.fit(&y, &mut x, &mut residual))
+    });
+    luck.sum::<f64>() + log_supports(columns, size)
 }

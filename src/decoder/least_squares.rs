@@ -1,10 +1,10 @@
 //! Plain least squares.
 
-use ndarray::{Array1, Array2, ArrayView1};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use super::back_projection::solve_if_orthogonal;
 use super::target::{Tolerance, decode_each, tolerance_method};
-use super::{Column, SparseDecoder, Stop, System};
+use super::{Column, Solution, SparseDecoder, Stop, System};
 use crate::error::{Result, require, require_size};
 use crate::linalg;
 use crate::real::Real;
@@ -21,9 +21,23 @@ pub struct LeastSquares {
 
 impl LeastSquares {
     /// The limit on m d^2, the cost of the factorisation. Orthogonal columns need none.
-    pub const MAX_WORK: u128 = 1 << 37;
+    const MAX_WORK: u128 = 1 << 37;
 
     tolerance_method!();
+
+    fn require_affordable((rows, columns): (usize, usize)) -> Result<()> {
+        let (sides, remedy) = (
+            [rows, columns, columns],
+            "use `Omp`, or orthogonal directions",
+        );
+        require_size(
+            "m d for least squares",
+            &sides[..2],
+            MAX_DENSE_ENTRIES,
+            remedy,
+        )?;
+        require_size("m d^2 for least squares", &sides, Self::MAX_WORK, remedy)
+    }
 }
 
 impl Stage for LeastSquares {
@@ -41,25 +55,24 @@ impl Stage for LeastSquares {
 }
 
 impl<T: Real> SparseDecoder<T> for LeastSquares {
+    fn solve(&self, phi: ArrayView2<T>, y: ArrayView2<T>) -> Result<Solution<T>> {
+        // Two columns are nearly always enough to refuse a matrix before it is copied.
+        if phi.nrows() >= phi.ncols() && phi.ncols() > 1 {
+            let unit = |index| &phi.column(index) / linalg::norm(phi.column(index));
+            if unit(0).dot(&unit(1)).abs() > T::epsilon().sqrt() {
+                Self::require_affordable(phi.dim())?;
+            }
+        }
+        Solution::new(phi.ncols(), self.decode(&System::copied(phi, y, self)?)?)
+    }
+
     fn decode(&self, system: &System<T>) -> Result<Vec<Column<T>>> {
         let atoms = &*system.atoms_for(self)?;
         if let Some(columns) = solve_if_orthogonal(atoms, system, self.tolerance) {
             return columns;
         }
         let (rows, columns) = atoms.shape();
-        let remedy = "use `Omp`, or orthogonal directions";
-        require_size(
-            "m d for least squares",
-            &[rows, columns],
-            MAX_DENSE_ENTRIES,
-            remedy,
-        )?;
-        require_size(
-            "m d^2 for least squares",
-            &[rows, columns, columns],
-            Self::MAX_WORK,
-            remedy,
-        )?;
+        Self::require_affordable((rows, columns))?;
         let factored = linalg::LeastSquares::new(written_out(atoms).view())?;
         let indices: Vec<_> = (0..columns).collect();
         decode_each(

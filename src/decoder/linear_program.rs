@@ -3,6 +3,7 @@
 use good_lp::{Expression, ProblemVariables, Solution, SolverModel, microlp, variable};
 use ndarray::{Array2, ArrayView1, Axis};
 
+use super::ambiguity::vetted_in_l1;
 use super::least_squares::written_out;
 use super::omp::Pursuit;
 use super::target::{Answer, Target, Tolerance, map_targets, tolerance_method};
@@ -24,9 +25,9 @@ pub struct LpBasisPursuit {
 
 impl LpBasisPursuit {
     /// The limit on m d, which sets the solver's memory.
-    pub const MAX_ENTRIES: u128 = 4_000_000;
+    const MAX_ENTRIES: u128 = 4_000_000;
     /// The limit on m^2 d, which sets its time: about a minute a column.
-    pub const MAX_WORK: u128 = 1_000_000_000;
+    const MAX_WORK: u128 = 1_000_000_000;
 
     tolerance_method!();
 }
@@ -60,7 +61,12 @@ impl<T: Real> SparseDecoder<T> for LpBasisPursuit {
             system,
             self.tolerance,
             || Pursuit::new(atoms),
-            |fit, target| target.column(atoms, program.solve(fit, target)?),
+            |fit, target| {
+                target.column(
+                    atoms,
+                    vetted_in_l1(atoms, target, program.solve(fit, target)?),
+                )
+            },
         )
     }
 }

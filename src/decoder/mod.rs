@@ -12,11 +12,13 @@
 //! # Ok::<(), ridgefn::Error>(())
 //! ```
 
+mod ambiguity;
 mod back_projection;
 mod basis_pursuit;
 mod column;
 mod evidence;
 mod factor;
+mod guide;
 mod homotopy;
 mod iht;
 mod joint;
@@ -39,12 +41,10 @@ pub use linear_program::LpBasisPursuit;
 use ndarray::ArrayView2;
 pub use omp::Omp;
 pub(crate) use projection_or_pursuit::ProjectionOrPursuit;
-pub use support::MAX_SUPPORT;
 pub use system::System;
 
-use crate::error::{Result, require_size};
+use crate::error::Result;
 use crate::real::Real;
-use crate::sensing::{MAX_DENSE_ENTRIES, Sensing};
 use crate::stage::Stage;
 
 /// The stage that recovers one derivative from each column of measurements.
@@ -54,15 +54,7 @@ pub trait SparseDecoder<T: Real>: Stage {
 
     /// Decodes any m x d matrix `phi` and m x n matrix `y`, outside a pipeline.
     fn solve(&self, phi: ArrayView2<T>, y: ArrayView2<T>) -> Result<Solution<T>> {
-        let remedy = "call `decode`, which returns sparse columns";
-        require_size(
-            "the number of entries in x",
-            &[phi.ncols(), y.ncols()],
-            MAX_DENSE_ENTRIES,
-            remedy,
-        )?;
-        let system = System::new(Sensing::from_dense(phi)?, y.to_owned())?;
-        self.check(&system.plan())?;
+        let system = System::copied(phi, y, self)?;
         Solution::new(phi.ncols(), self.decode(&system)?)
     }
 }

@@ -1,5 +1,6 @@
 //! Orthogonal matching pursuit.
 
+use super::ambiguity::vetted;
 use super::back_projection::sparse_shortcut;
 use super::evidence::Evidence;
 use super::support::Support;
@@ -36,7 +37,7 @@ impl<T: Real> SparseDecoder<T> for Omp {
             || Pursuit::new(atoms),
             |pursuit, target| {
                 let stop = pursuit.run(target, limit);
-                pursuit.answer(target, stop)
+                vetted(atoms, target, pursuit.answer(target, stop))
             },
         )
     }
@@ -104,16 +105,15 @@ impl<'a> Pursuit<'a> {
                 break Stop::Converged;
             }
         };
-        let size = self.support.len();
-        if !target.stated && rows < columns {
-            let signal = self.evidence.end_of_signal().unwrap_or(size);
-            if signal < size && (self.misfit > goal || self.evidence.is_vacuous(size)) {
-                self.keep(target, signal);
-                return target.verdict(self.misfit, Stop::NoiseFloor);
-            }
-            if stop == Stop::Converged && self.evidence.is_vacuous(size) {
-                return Stop::SparsityLimit;
-            }
+        // Noise that is near the goal takes only a few steps to fit, so reaching it proves nothing.
+        if !target.stated
+            && rows < columns
+            && let Some(signal) = self.evidence.end_of_signal()
+            && signal < self.support.len()
+            && (self.misfit > goal || !self.evidence.has_gained_since(signal, 1.0))
+        {
+            self.keep(target, signal);
+            return target.verdict(self.misfit, Stop::NoiseFloor);
         }
         target.verdict(self.misfit, stop)
     }

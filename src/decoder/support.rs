@@ -4,7 +4,7 @@ use super::factor::Factor;
 use crate::sensing::{Aligned, Atoms, Kernel};
 
 /// The most atoms in a support. Its factor then takes 67 MB.
-pub const MAX_SUPPORT: usize = 4096;
+pub(super) const MAX_SUPPORT: usize = 4096;
 
 /// An atom that is nearer than this to the span, for its length, counts as inside it. Normal
 /// equations with refinement hold up to a condition number near 1 / sqrt(epsilon).

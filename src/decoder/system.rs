@@ -4,11 +4,13 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use super::target::rounding;
 use super::{Column, Stop};
-use crate::error::{Result, require, require_count, require_finite};
+use crate::error::{Result, require, require_count, require_finite, require_size};
 use crate::linalg;
 use crate::real::Real;
-use crate::sensing::{Atoms, Sensing};
+use crate::sensing::{Atoms, MAX_DENSE_ENTRIES, Sensing};
 use crate::stage::{Plan, Stage};
+
+const ROWS_OF_Y: &str = "rows in y, one for each row of phi";
 
 /// The linear system Y ~ Phi X, with an estimate of the error in each column of Y.
 #[derive(Clone, Debug)]
@@ -21,10 +23,38 @@ pub struct System<T> {
 impl<T: Real> System<T> {
     /// A system without noise. `y` is finite and has a row for each row of `phi`.
     pub fn new(phi: Sensing<T>, y: Array2<T>) -> Result<Self> {
-        require_count("rows in y, one for each row of phi", phi.rows(), y.nrows())?;
+        require_count(ROWS_OF_Y, phi.rows(), y.nrows())?;
         require_finite("y", y.view())?;
         let noise = Array1::zeros(y.ncols());
         Ok(Self { phi, y, noise })
+    }
+
+    /// A copy of two arrays, made only once their sizes are known to suit `decoder` and a dense X.
+    pub(super) fn copied(
+        phi: ArrayView2<T>,
+        y: ArrayView2<T>,
+        decoder: &(impl Stage + ?Sized),
+    ) -> Result<Self> {
+        require_count(ROWS_OF_Y, phi.nrows(), y.nrows())?;
+        let remedy = "decode fewer columns at a time";
+        require_size(
+            "the number of entries in y",
+            y.shape(),
+            MAX_DENSE_ENTRIES,
+            remedy,
+        )?;
+        let (sides, remedy) = (
+            [phi.ncols(), y.ncols()],
+            "call `decode`, which returns sparse columns",
+        );
+        require_size(
+            "the number of entries in x",
+            &sides,
+            MAX_DENSE_ENTRIES,
+            remedy,
+        )?;
+        decoder.check(&plan(phi.dim(), y.ncols()))?;
+        Self::new(Sensing::from_dense(phi)?, y.to_owned())
     }
 
     /// Sets, for each column of y, an estimate of the Euclidean norm of its error. The estimate
@@ -91,7 +121,7 @@ impl<T: Real> System<T> {
 
     /// The columns of Phi, once `decoder` has accepted the system.
     pub(super) fn atoms_for(&self, decoder: &impl Stage) -> Result<Box<dyn Atoms + '_>> {
-        decoder.check(&self.plan())?;
+        decoder.check(&plan((self.phi.rows(), self.phi.columns()), self.y.ncols()))?;
         // A cast to a narrower precision can overflow.
         require_finite("y", self.y.view())?;
         let largest = self.phi.largest_entry();
@@ -104,16 +134,6 @@ impl<T: Real> System<T> {
         Ok(self.phi.atoms())
     }
 
-    /// The system's sizes, as a decoder's check expects them.
-    pub(super) fn plan(&self) -> Plan {
-        Plan {
-            dim: Some(self.phi.columns()),
-            points: Some(self.y.ncols()),
-            directions: Some(self.phi.rows()),
-            ..Plan::default()
-        }
-    }
-
     /// The same system in another precision.
     pub fn cast<U: Real>(&self) -> System<U> {
         System {
@@ -121,5 +141,15 @@ impl<T: Real> System<T> {
             y: self.y.mapv(|value| U::of(value.f64())),
             noise: self.noise.mapv(|value| U::of(value.f64())),
         }
+    }
+}
+
+/// A system's sizes, as a decoder's check expects them.
+fn plan((rows, columns): (usize, usize), points: usize) -> Plan {
+    Plan {
+        dim: Some(columns),
+        points: Some(points),
+        directions: Some(rows),
+        ..Plan::default()
     }
 }

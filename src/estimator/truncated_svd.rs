@@ -36,7 +36,12 @@ impl TruncatedSvd {
     }
 
     /// The rank to keep of the descending singular `values`, and a remark if it falls short.
-    pub(crate) fn cut<T: Real>(&self, values: &[f64], noise: f64, cx: &Context) -> (usize, Option<String>) {
+    pub(crate) fn cut<T: Real>(
+        &self,
+        values: &[f64],
+        noise: f64,
+        cx: &Context,
+    ) -> (usize, Option<String>) {
         let rounding = 8.0 * T::epsilon().f64() * values.first().unwrap_or(&0.0);
         let floor = (NOISE_MARGIN * noise).max(rounding);
         let clear = values.iter().filter(|&&value| value > floor).count();

@@ -30,11 +30,11 @@ use crate::random::{Generator, gaussian_matrix};
 use crate::real::Real;
 
 /// The most rows, and the most columns, that a sensing matrix may have.
-pub const MAX_SIDE: u128 = 1 << 27;
+const MAX_SIDE: u128 = 1 << 27;
 /// The most entries that a sign matrix may have. Each takes three bits once it has been decoded.
-pub const MAX_SIGN_ENTRIES: u128 = 1 << 34;
+const MAX_SIGN_ENTRIES: u128 = 1 << 34;
 /// The most entries that a dense matrix may have.
-pub const MAX_DENSE_ENTRIES: u128 = 1 << 29;
+pub(crate) const MAX_DENSE_ENTRIES: u128 = 1 << 29;
 
 /// An m x d matrix, stored as packed signs, densely or sparsely. Clones share their storage.
 ///
@@ -114,9 +114,10 @@ impl<T: Real> Sensing<T> {
     }
 
     /// The coordinate axes, stored sparsely.
-    pub fn identity(dim: usize) -> Self {
+    pub fn identity(dim: usize) -> Result<Self> {
+        require_shape(dim, dim, u128::MAX)?;
         let sparse = Sparse::new((0..dim).map(|index| [(index, T::one())]));
-        Self::new(dim, dim, Kind::Sparse(sparse.into()))
+        Ok(Self::new(dim, dim, Kind::Sparse(sparse.into())))
     }
 
     /// A copy of a finite matrix with any strides. If all entries have the same modulus, it is
@@ -125,6 +126,12 @@ impl<T: Real> Sensing<T> {
         let (rows, columns) = matrix.dim();
         require_shape(rows, columns, MAX_SIGN_ENTRIES)?;
         let modulus = matrix[[0, 0]].abs();
+        // Only signs may be this many, and packing takes memory before it can tell.
+        if matrix.len() as u128 > MAX_DENSE_ENTRIES
+            && matrix.iter().any(|entry| entry.abs() != modulus)
+        {
+            require_shape(rows, columns, MAX_DENSE_ENTRIES)?;
+        }
         if modulus.is_normal()
             && let Some(bits) = Bits::pack(Kernel::default(), matrix, modulus)
         {

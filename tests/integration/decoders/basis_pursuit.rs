@@ -43,9 +43,14 @@ fn problem(
     (phi, y)
 }
 
+/// With too few rows the optimum need not be the x that made y, and is marked so.
+fn is_optimal(stop: Stop) -> bool {
+    matches!(stop, Stop::Converged | Stop::Ambiguous)
+}
+
 /// Weak duality: a feasible dual whose objective equals |x|_1 proves x optimal.
 fn assert_optimal(phi: &Array2<f64>, y: ArrayView1<f64>, tolerance: f64, proof: &Certified<f64>) {
-    assert_eq!(proof.column.stop, Stop::Converged);
+    assert!(is_optimal(proof.column.stop), "{}", proof.column.stop);
     let x = proof.column.to_dense(phi.ncols());
     let radius = tolerance * length(y);
     assert!(length((&y - phi.dot(&x)).view()) <= radius + 1e-12 * length(y));
@@ -73,7 +78,7 @@ proptest! {
         let (phi, y) = problem(family, (rows, columns), density, seed);
         let ours = BasisPursuit::default().solve(phi.view(), y.view()).unwrap();
         let reference = LpBasisPursuit::default().solve(phi.view(), y.view()).unwrap();
-        prop_assert!(ours.converged() && reference.converged(), "{:?} {:?}", ours.columns, reference.columns);
+        prop_assert!(is_optimal(ours.columns[0].stop) && is_optimal(reference.columns[0].stop), "{:?} {:?}", ours.columns, reference.columns);
         let (ours, reference) = (l1(ours.x.column(0)), l1(reference.x.column(0)));
         prop_assert!((ours - reference).abs() <= 1e-9 * reference, "{ours} against {reference}");
     }

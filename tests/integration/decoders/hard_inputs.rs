@@ -147,11 +147,12 @@ fn columns_of_very_different_lengths() {
     let objective = |x: &Array2<f64>| x.mapv(f64::abs).sum();
     let least = objective(&solve::<f64>(&BasisPursuit::default(), scaled.view(), y.view()).0);
     for_each_answer(scaled.view(), y.view(), 4, |name, found, stops| {
-        assert_eq!(stops, [Stop::Converged; 2], "{name}");
         // Rescaling changes which x is least in l1, but not which is sparsest.
         if name.contains("BasisPursuit") {
+            assert_eq!(stops, [Stop::Ambiguous; 2], "{name}");
             assert!((objective(&found) / least - 1.0).abs() < 1e-4, "{name}");
         } else {
+            assert_eq!(stops, [Stop::Converged; 2], "{name}");
             assert!(
                 relative_error(&(found * lengths.view().insert_axis(Axis(1))), &x) < 1e-5,
                 "{name}"
@@ -204,13 +205,7 @@ fn sparsity_above_the_number_of_rows() {
     let phi = small().0;
     let y = phi.dot(&gaussian((90, 2), &mut rng(3)));
     for_each_answer(phi.view(), y.view(), 70, |name, _, stops| {
-        // Basis pursuit has solved its own problem; a greedy fit this large means nothing.
-        assert!(
-            stops
-                .iter()
-                .all(|&stop| (stop == Stop::Converged) == name.contains("BasisPursuit")),
-            "{name}: {stops:?}"
-        );
+        assert_eq!(stops, [Stop::Ambiguous; 2], "{name}");
     });
 }
 
@@ -266,7 +261,10 @@ fn orthogonal_columns_give_the_dense_solution_even_with_noise() {
     ];
     let stretched = &hadamard * Array1::linspace(1.0, 9.0, 64);
     let matrices = [hadamard, stretched].map(|phi| Sensing::from_dense(phi.view()).unwrap());
-    for phi in matrices.into_iter().chain([Sensing::identity(20_000)]) {
+    for phi in matrices
+        .into_iter()
+        .chain([Sensing::identity(20_000).unwrap()])
+    {
         let x = gaussian((phi.columns(), 1), &mut rng(5));
         let y = phi.apply(x.column(0)).unwrap().insert_axis(Axis(1));
         let system = System::new(phi, y)

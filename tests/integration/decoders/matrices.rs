@@ -1,6 +1,7 @@
 //! Building sensing matrices and systems, and what is refused.
 
 use ndarray::{Array1, Array2, ShapeBuilder, array, s};
+use ridgefn::SparseDecoder;
 use ridgefn::decoder::{
     BackProjection, BasisPursuit, Column, Iht, JointPursuit, LeastSquares, LpBasisPursuit, Omp,
     Stop, System,
@@ -60,7 +61,7 @@ fn each_kind_knows_its_sizes_in_both_precisions() {
         (sparse, 4.0, 5.0),
         (dense, 4.0, 5.0),
         (signs, 2.0, 4.0),
-        (Sensing::<f64>::identity(5), 1.0, 1.0),
+        (Sensing::<f64>::identity(5).unwrap(), 1.0, 1.0),
     ] {
         let narrow = phi.cast::<f32>();
         assert_eq!(
@@ -94,6 +95,7 @@ fn bad_matrices_and_systems_are_refused() {
         Phi::random_signs(1 << 20, 1 << 20, &mut rng(0)),
         "above the limit",
     );
+    assert_refused(Phi::identity(1 << 28), "above the limit");
     assert_refused(Phi::gaussian(usize::MAX, 2, &mut rng(0)), "above the limit");
     assert_refused(
         Phi::from_dense(Array2::zeros((3, 0)).view()),
@@ -113,7 +115,7 @@ fn bad_matrices_and_systems_are_refused() {
         "phi[0, 1] is NaN",
     );
 
-    let phi = Phi::identity(2);
+    let phi = Phi::identity(2).unwrap();
     assert_refused(
         phi.apply(Array1::zeros(3).view()),
         "expected 2 entries in x",
@@ -135,6 +137,36 @@ fn bad_matrices_and_systems_are_refused() {
     let system = System::new(phi, Array2::zeros((2, 1))).unwrap();
     assert_refused(system.clone().with_noise(array![-1.0]), "noise[0] is -1");
     assert_refused(system.with_noise(array![1.0, 1.0]), "expected 1 noise");
+}
+
+#[test]
+fn arrays_past_a_limit_are_refused_before_they_are_copied() {
+    // Any copy of these views would take gigabytes.
+    let (one, ramp) = (array![1.0], Array1::range(1.0, 131_073.0, 1.0));
+    let ones = |rows: usize, columns: usize| one.broadcast((rows, columns)).unwrap();
+    let (rows, columns) = (1 << 16, ramp.len());
+    let unequal = ramp.broadcast((rows, columns)).unwrap();
+    assert_refused(Sensing::from_dense(unequal), "entries in phi");
+    let cases: [(&dyn SparseDecoder<f64>, _, _, _); 5] = [
+        (
+            &LpBasisPursuit::default(),
+            (rows, columns),
+            (rows, 1),
+            "linear program",
+        ),
+        (
+            &LeastSquares::default(),
+            (rows, rows),
+            (rows, 1),
+            "least squares",
+        ),
+        (&Omp::default(), (rows, columns), (3, 1), "rows in y"),
+        (&Omp::default(), (rows, 2), (rows, 1 << 20), "entries in y"),
+        (&Omp::default(), (2, 1 << 20), (2, 1 << 10), "entries in x"),
+    ];
+    for (decoder, phi, y, words) in cases {
+        assert_refused(decoder.solve(ones(phi.0, phi.1), ones(y.0, y.1)), words);
+    }
 }
 
 #[test]

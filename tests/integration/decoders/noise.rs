@@ -126,3 +126,66 @@ fn joint_pursuit_finds_more_directions_than_guide_it_at_once() {
         }));
     assert!(planted.error(&JointPursuit::default().decode(&system.unwrap()).unwrap()) < 1e-12);
 }
+
+#[test]
+fn noise_just_above_rounding_adds_no_entries() {
+    fn run<T: Real>(rounding: f64) {
+        let planted = Planted::new(120, 2000, 8, 6, 11);
+        for factor in [1.3, 3.0, 10.0, 30.0] {
+            let system = noisy(&planted, factor * rounding, 0.0).cast::<T>();
+            for column in Omp::default().decode(&system).unwrap() {
+                assert_eq!((column.indices.len(), column.stop), (8, Stop::NoiseFloor));
+            }
+        }
+    }
+    run::<f32>(2e-6);
+    run::<f64>(6e-14);
+}
+
+#[test]
+fn joint_pursuit_does_not_take_a_weak_group_for_noise() {
+    for (columns, seed) in [1, 2, 4, 12]
+        .into_iter()
+        .flat_map(|n| (0..5).map(move |seed| (n, seed)))
+    {
+        let mut planted = Planted::new(120, 1000, 4, columns, seed);
+        let weak = gaussian((14, columns), &mut rng(seed)).signum() * 1e-3;
+        planted.x.slice_mut(s![500..514, ..]).assign(&weak);
+        planted.y = planted.phi.to_dense().dot(&planted.x);
+        let found = JointPursuit::default().decode(&noisy(&planted, 1e-7, 0.0));
+        assert!(
+            planted.error(&found.unwrap()) < 1e-6,
+            "{columns} columns, seed {seed}"
+        );
+    }
+}
+
+#[test]
+fn too_few_rows_are_not_a_success() {
+    for (rows, sparsity) in [(8, 4), (30, 24)] {
+        for (share, belief) in [(0.0, 0.0), (1e-2, 0.0), (1e-2, 1.0), (0.1, 1.0)] {
+            for decoder in sparse_decoders::<f64>(sparsity) {
+                let succeeds = |&seed: &u64| {
+                    let system = noisy(&Planted::new(rows, 200, sparsity, 1, seed), share, belief);
+                    decoder.decode(&system).unwrap()[0].stop.is_success()
+                };
+                let count = (0..10).filter(succeeds).count();
+                assert!(
+                    count <= 1,
+                    "{} on {rows} rows at {share}: {count}",
+                    decoder.name()
+                );
+            }
+        }
+    }
+}
+
+#[test]
+fn basis_pursuit_succeeds_on_a_nearly_sparse_vector() {
+    let phi = Planted::new(100, 1000, 1, 1, 0).phi.to_dense();
+    let x = ndarray::Array2::from_shape_fn((1000, 1), |(j, _)| (j as f64 + 1.0).powi(-2));
+    let found = BasisPursuit::default()
+        .solve(phi.view(), phi.dot(&x).view())
+        .unwrap();
+    assert!(found.converged() && super::relative_error(&found.x, &x) < 0.05);
+}
