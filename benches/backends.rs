@@ -26,7 +26,7 @@ fn main() -> Result<()> {
 
 fn run<T: Real>() -> Result<()> {
     for (dim, points) in [(30, 10), (1000, 50), (20_000, 100), (500, 500)] {
-        let system = System::new(Sensing::identity(dim), random::<T>(dim, points))?;
+        let system = System::new(Sensing::identity(dim)?, random::<T>(dim, points))?;
         let x = Derivatives::decode(&[system], &BackProjection::default())?;
         let (estimator, cx) = (
             TruncatedSvd::with_rank(10),

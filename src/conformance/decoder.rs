@@ -48,7 +48,7 @@ fn matrices<T: Real>() -> crate::Result<[(String, Matrix<T>); 6]> {
     let some_axes = [3, 11, 15].map(|column| vec![(column, T::one())]);
     let rng = &mut stream(SEED, "directions", 0);
     let matrices = [
-        ("the identity", Sensing::identity(16), true),
+        ("the identity", Sensing::identity(16)?, true),
         (
             "a Hadamard matrix",
             Sensing::from_dense(hadamard.view())?,

@@ -53,7 +53,7 @@ fn run<T: Real>(
         Points::Uniform(if twist == Twist::Empty { 0 } else { SIZE }).draw(cx)?;
     let x = f.derivatives(order, points.view()).mapv(T::of);
     let rounding = x.map_axis(Axis(0), |column| norm(column) * T::epsilon());
-    let system = System::new(Sensing::identity(x.nrows()), x)?.with_noise(rounding)?;
+    let system = System::new(Sensing::identity(x.nrows())?, x)?.with_noise(rounding)?;
     let subspace = estimator.estimate(
         &Derivatives::decode(&[system], &BackProjection::default())?,
         cx,

@@ -146,7 +146,7 @@ impl SecondDifference {
                 y.push_column(entries.view()).expect("the lengths agree");
             }
         }
-        System::new(Sensing::identity(y.nrows()), y)?.with_noise(noise.into())
+        System::new(Sensing::identity(y.nrows())?, y)?.with_noise(noise.into())
     }
 
     fn curvatures<'p, T: Real>(

@@ -116,7 +116,7 @@ impl Probes {
         match *self {
             Self::Signs(count) => Sensing::random_signs(count, cx.dim(), rng),
             Self::Gaussian(count) => Sensing::gaussian(count, cx.dim(), rng),
-            Self::Axes => Ok(Sensing::identity(cx.dim())),
+            Self::Axes => Sensing::identity(cx.dim()),
         }
     }
 }

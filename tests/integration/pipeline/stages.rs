@@ -134,7 +134,7 @@ impl Stage for Linear {}
 
 impl Sampler<f64> for Linear {
     fn sample(&self, lab: &mut Lab<f64>, cx: &Context) -> Result<()> {
-        let system = lab.measure(Array2::zeros((1, cx.dim())), &Sensing::identity(cx.dim()))?;
+        let system = lab.measure(Array2::zeros((1, cx.dim())), &Sensing::identity(cx.dim())?)?;
         lab.keep(system);
         Ok(())
     }
