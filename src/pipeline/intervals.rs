@@ -7,12 +7,16 @@ use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
 use super::population::Unseen;
 use crate::fitting::{Principal, Replicate};
 use crate::linalg;
+use crate::statistics::standard_deviation;
 
 /// Each end of an interval leaves out this share of the replicates.
 const TAIL: f64 = 0.025;
 
-/// With fewer rows the skew of the replicates cannot be trusted, and an interval allows for either sign.
+/// The replicates of an eigenvalue are regular if it has this many rows, none of which holds this share
+/// of it, and if they turn its direction by less than this sine on average.
 const FEW_ROWS: usize = 50;
+const DOMINANT_ROW: f64 = 0.1;
+const LOOSE_DIRECTION: f64 = 0.25;
 
 /// A number, and a range that holds the truth about 95 times in 100.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -103,26 +107,52 @@ fn expansion(rows: usize) -> f64 {
 /// The least and the greatest that slope j may be, over its estimate.
 fn ratios(principal: &Principal, draws: &[Replicate], j: usize, rows: usize) -> (f64, f64) {
     let ratio = |a: f64, b: f64| a.max(f64::MIN_POSITIVE) / b.max(f64::MIN_POSITIVE);
-    // Sampling pushes eigenvalues apart. The truth is to the sample as the sample is to a replicate.
-    let reflected = |draw: &Replicate| ratio(draw.original_slopes[j], draw.slopes[j]);
-    let Interval {
-        mut lower,
-        mut upper,
-        ..
-    } = Interval::of(draws.iter().map(reflected));
-    if rows < FEW_ROWS {
-        let plain = |draw: &Replicate| ratio(draw.slopes[j], principal.slopes[j]);
-        let plain = Interval::of(draws.iter().map(plain));
-        (lower, upper) = (lower.min(plain.lower), upper.max(plain.upper));
+    let range = |of: &dyn Fn(&Replicate) -> f64| Interval::of(draws.iter().map(of));
+    let (slope, column) = (principal.slopes[j], principal.rows.column(j));
+    let largest = ratio(linalg::largest_magnitude(column), linalg::norm(column));
+    let turn = range(&|draw| draw.sines[j].max(draw.sines[j.saturating_sub(1)])).estimate;
+
+    // The truth is to the sample as the sample is to a replicate.
+    let reflected = |draw: &Replicate| ratio(slope, draw.slopes[j]);
+    let mut found = if rows < FEW_ROWS || largest.powi(2) > DOMINANT_ROW {
+        // The skew of the replicates may then have either sign.
+        range(&reflected).joined(range(&|draw| ratio(draw.slopes[j], slope)))
+    } else {
+        Interval::log_normal(draws.iter().map(reflected))
+    };
+    if rows < FEW_ROWS || turn > LOOSE_DIRECTION {
+        // Sampling pushes close eigenvalues apart by more than replicates show, but not by more than
+        // it raises the slope along a replicate's own direction.
+        found = found.joined(range(&|draw| {
+            ratio(draw.original_slopes[j], draw.slopes[j])
+        }));
     }
     // No replicate holds a row larger than those seen, so one more like the largest is allowed for.
-    let column = principal.rows.column(j);
-    let largest = ratio(linalg::largest_magnitude(column), linalg::norm(column));
-    let excess = (upper.max(1.0).powi(2) - 1.0).hypot(largest.powi(2));
-    (lower.min(1.0), (1.0 + excess).sqrt())
+    let excess = (found.upper.max(1.0).powi(2) - 1.0).hypot(largest.powi(2));
+    (found.lower.min(1.0), (1.0 + excess).sqrt())
 }
 
 impl Interval {
+    /// The central range of a log-normal fit to positive values, which is steadier than their own.
+    fn log_normal(values: impl Iterator<Item = f64>) -> Self {
+        let logs = Vec::from_iter(values.map(f64::ln));
+        let centre = logs.iter().sum::<f64>() / logs.len() as f64;
+        let reach = Normal::standard().inverse_cdf(1.0 - TAIL) * standard_deviation(&logs);
+        Self {
+            estimate: centre.exp(),
+            lower: (centre - reach).exp(),
+            upper: (centre + reach).exp(),
+        }
+    }
+
+    fn joined(self, other: Self) -> Self {
+        Self {
+            lower: self.lower.min(other.lower),
+            upper: self.upper.max(other.upper),
+            ..self
+        }
+    }
+
     /// The mean and the central range of some replicates.
     fn of(values: impl Iterator<Item = f64>) -> Self {
         let mut sorted: Vec<f64> = values.collect();
