@@ -13,6 +13,9 @@ const BLOCK: usize = 512;
 /// Squaring costs an eigenvalue half its digits at this share of the largest.
 const ILL_CONDITIONED: f64 = 1e-8;
 
+/// Winning those digits back takes an SVD, which past this size would be most of the time and memory.
+const MOST_REFINED: usize = 1000;
+
 /// A table of gradients along their own eigenvectors, so with no more columns than rows.
 pub(crate) struct Principal {
     /// Divided by the first of the slopes.
@@ -102,8 +105,10 @@ impl<'a, T: Real> Tall<'a, T> {
             rough.values.slice(s![..;-1]),
             rough.vectors.slice(s![.., ..;-1]),
         );
-        if rough.values[0] > ILL_CONDITIONED * values[0] {
-            return Ok((values.sqrt(), vectors.to_owned()));
+        if rough.values[0] > ILL_CONDITIONED * values[0] || values.len() > MOST_REFINED {
+            let rounding = f64::EPSILON * values.len() as f64 * values[0];
+            let root = |value: f64| if value > rounding { value.sqrt() } else { 0.0 };
+            return Ok((values.mapv(root), vectors.to_owned()));
         }
         // Along the rough vectors, and scaled to unit length, the columns are nearly orthonormal. The
         // root of that Gram matrix loses nothing, so small values are as good as an SVD's.

@@ -162,7 +162,11 @@ impl<'a, T: Real> GradientTable<'a, T> {
         }
         // Real tables rarely meet the default tolerance with few directions. Unless the spectrum
         // falls off a cliff where they do, it is cut at the widest gap in its first half.
-        let gap = |rank: usize| slopes.get(rank).map_or(0.0, |next| slopes[rank - 1] / next);
+        let gap = |rank: usize| {
+            slopes
+                .get(rank)
+                .map_or(0.0, |next| slopes[rank - 1] / next.max(f64::MIN_POSITIVE))
+        };
         let half = slopes.len().div_ceil(2);
         let widest = position_of_largest((1..=half).map(gap)).map_or(1, |position| position + 1);
         let stands =

@@ -177,6 +177,13 @@ fn eigenvalues_far_below_the_first_keep_their_digits() {
 }
 
 #[test]
+fn rounding_adds_no_direction_to_a_table_that_is_large_both_ways() {
+    let gradients = uniform(1010, 2, 0).dot(&uniform(2, 1001, 1));
+    let fit = from_gradients(gradients.view()).rank(3).fit().unwrap();
+    assert_eq!((fit.rank(), fit.verdict()), (2, Verdict::Good));
+}
+
+#[test]
 fn the_leak_of_a_wide_spectrum_is_that_of_fresh_rows() {
     let weights = Array1::from_shape_fn(300, |j| if j < 2 { 1.0 } else { 0.2 });
     let fit = from_gradients((uniform(150, 300, 0) * &weights).view())
