@@ -107,7 +107,7 @@ def learn_sum(*arguments: Any, **options: Any) -> Fit:
 
     `learn` describes the options. The `directions` of the fit are the a_i, which need not be
     orthogonal; linear and quadratic terms are in `linear_part` and `quadratic_span`. Ridges are
-    told apart by their profiles, so `profile=False` gives only an orthonormal basis of their span.
+    told apart by their profiles, so these are fitted even with `profile=False`.
     """
     return _run("learn_sum", {}, **inspect.signature(learn).bind(*arguments, **options).arguments)
 

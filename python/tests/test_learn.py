@@ -94,6 +94,12 @@ def test_one_bad_point_does_not_fail_the_rest_of_a_vectorized_call():
     assert_same(fit, rf.learn(f, BOUNDS, catch=ArithmeticError))
 
 
+def test_a_sum_keeps_its_ridges_without_a_profile():
+    fit = rf.learn_sum(lambda x: np.tanh(x[0] + x[1]) + np.sin(x[1]), BOUNDS[:3], profile=False)
+    rows = sorted(fit.directions.round(3).tolist())
+    assert rows == [[0, 1, 0], [0.707, 0.707, 0]]
+
+
 def test_every_run_has_the_options_and_defaults_of_learn():
     def defaults(function):
         parameters = inspect.signature(function).parameters.values()
