@@ -5,9 +5,10 @@
 
 use ndarray::{Array1, Array2, Axis, s};
 
-use super::point_in_span;
+use super::focus::NARROW;
 use super::refinement::FIRST_DEGREE;
 use super::sum::{Draft, Shape};
+use super::{point_in_span, typical_slope};
 use crate::context::Context;
 use crate::data::{Directions, Subspace, orthonormal_rows};
 use crate::error::Result;
@@ -42,9 +43,9 @@ const LEAST_BEND: f64 = 1e-6;
 /// Gradients use this share of the distance to the bend, which a step toward it must not cross.
 const STEP_SHARE: f64 = 1.0 / 32.0;
 
-/// Over this many halvings the second difference falls by 16 to 32 at a kink, and by 256 elsewhere.
-const LAST_HALVINGS: usize = 4;
-const FALL_AT_A_KINK: f64 = 50.0;
+/// The change of slope within a segment keeps this share of its most, or more, until the segment is
+/// shorter than the bend. At a kink that is never.
+const WITHIN_A_BEND: f64 = 0.4;
 
 /// A ridge is new if it is this far from the span of the known ones.
 const LEAST_NOVELTY: f64 = 1e-3;
@@ -168,14 +169,15 @@ impl<T: Real> Level<T> {
 
 /// The least second difference that is worth following, where f has this `value`.
 fn least_bend<T: Real>(value: f64, span: &Subspace<T>, f: &Evaluator<T>) -> f64 {
-    (CLEAR_BEND * f.noise_at(value)).max(LEAST_BEND * span.eigenvalues().sum().sqrt())
+    (CLEAR_BEND * f.noise_at(value)).max(LEAST_BEND * typical_slope(span, f))
 }
 
 /// Two points close together with a bend between them.
 struct Bend<T> {
     ends: [Array1<T>; 2],
     values: [f64; 2],
-    is_kink: bool,
+    /// The width of the bend, over the distance between the ends.
+    width: f64,
 }
 
 impl<T: Real> Bend<T> {
@@ -206,11 +208,14 @@ impl<T: Real> Bend<T> {
             three = five[half..half + 3].to_vec();
             bends.push(bend(&three));
         }
-        let earlier = bends.iter().rev().nth(LAST_HALVINGS);
+        let changes =
+            Array1::from_shape_fn(bends.len(), |round| bends[round] * (1 << round) as f64);
+        let least = WITHIN_A_BEND * linalg::largest_magnitude(changes.view());
+        let within = changes.iter().rev().take_while(|&&change| change < least);
         Ok(Some(Self {
             ends: [point(start), point(start + length)],
             values: [three[0], three[2]],
-            is_kink: earlier.is_some_and(|&earlier| earlier < FALL_AT_A_KINK * bend(&three)),
+            width: (1 << within.count()) as f64,
         }))
     }
 
@@ -231,14 +236,15 @@ impl<T: Real> Bend<T> {
         Ok((length > 0.0 && length.is_finite()).then(|| ridge / length))
     }
 
-    /// A series in a variable that is stretched this much at a kink follows it closely.
+    /// A series in a variable that is stretched at a narrow bend follows it closely.
     fn focus(&self, ridge: &Array1<f64>, span: &Subspace<T>) -> Option<Focus> {
         let place = |end: &Array1<T>| ridge.dot(&span.basis().coordinates(end.view()).mapv(T::f64));
         let (from, to) = (place(&self.ends[0]), place(&self.ends[1]));
-        (self.is_kink && from != to).then(|| Focus {
+        let focus = Focus {
             centre: from.midpoint(to),
-            width: (to - from).abs(),
-        })
+            width: (to - from).abs() * self.width,
+        };
+        (focus.width > 0.0 && focus.width < NARROW).then_some(focus)
     }
 }
 

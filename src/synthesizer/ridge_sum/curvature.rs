@@ -130,7 +130,7 @@ impl<'s, T: Real> Curvature<'s, T> {
         let (curvatures, noise) = (self.explain_by(&ridges)?, decoded.noise_floor().f64());
 
         // Curvature that the tolerance does not need may be that of anything.
-        let negligible = negligible_slope(self.span, f.context());
+        let negligible = negligible_slope(self.span, f);
         let least = (GROSS_MISFIT * self.size()).max(noise / GROSS_MISFIT);
         if self.misfit() <= least.max(negligible) {
             let clear = (CLEAR_OF_MISFIT * self.misfit()).clamp(noise, noise / GROSS_MISFIT);
@@ -174,6 +174,12 @@ impl<'s, T: Real> Curvature<'s, T> {
             }
         }
         Ok(true)
+    }
+
+    /// Whether the Hessians are those of a sum, as far as they are accurate.
+    pub fn suits_a_sum(&self) -> bool {
+        let noises = self.hessians.iter().map(|own| own.system.noise()[0].f64());
+        self.misfit() <= (LEAST_MISFIT * self.size()).max(noises.fold(0.0, f64::hypot))
     }
 
     fn size(&self) -> f64 {

@@ -19,6 +19,9 @@ pub(super) const FOCUS_COST: usize = 2 * SLOPES;
 /// The length of each difference: long against noise, and short against any bend that can be fitted.
 const STEP: f64 = 0.02;
 
+/// Slopes cannot measure a bend narrower than this.
+pub(super) const NARROW: f64 = 1.5 * STEP;
+
 /// A bend of this many times the spread of the curvature suits tanh and softplus. If it is above
 /// this share of the range's half, a plain series does as well.
 const WIDTH_OVER_SPREAD: f64 = 1.8;
@@ -41,7 +44,7 @@ const RANGE_OVER_NOISE: f64 = 20.0;
 impl Shape {
     /// Whether slopes could tell nothing new: it oscillates, or has a bend too narrow for them.
     pub fn is_known(&self) -> bool {
-        self.oscillates || self.focus.is_some_and(|focus| focus.width < STEP / 10.0)
+        self.oscillates || self.focus.is_some_and(|focus| focus.width < NARROW)
     }
 }
 
@@ -64,7 +67,7 @@ pub(super) fn find_shapes<T: Real>(
     // Waves can hide between any one set of places, so each degree has its own, and none is symmetric.
     let layout = |degree| (SLOPES, 0.5 + 0.2 * (degree as f64).sin());
     let stops = guess.stops(chosen, layout, &domain);
-    let negligible = 2.0 * STEP * negligible_slope(span, f.context());
+    let negligible = 2.0 * STEP * negligible_slope(span, f);
     let values = f.values(2 * stops.len(), |index| {
         let (ridge, share) = stops[index / 2];
         let step = if index % 2 == 0 { STEP } else { -STEP };

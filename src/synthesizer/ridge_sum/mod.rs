@@ -119,9 +119,17 @@ fn is_noisy<T: Real>(f: &Evaluator<T>) -> bool {
             .is_some_and(|known| known.noise > CLEAN * known.slope)
 }
 
+/// About the length of a gradient of f. The eigenvalues are squares, which can overflow.
+fn typical_slope<T: Real>(span: &Subspace<T>, f: &Evaluator<T>) -> f64 {
+    match f.calibration() {
+        Some(known) => known.slope,
+        None => span.eigenvalues().sum().sqrt(),
+    }
+}
+
 /// A slope that the tolerance does not need.
-fn negligible_slope<T: Real>(span: &Subspace<T>, cx: &Context) -> f64 {
-    (cx.tolerance * span.eigenvalues().sum()).sqrt()
+fn negligible_slope<T: Real>(span: &Subspace<T>, f: &Evaluator<T>) -> f64 {
+    f.context().tolerance.sqrt() * typical_slope(span, f)
 }
 
 /// A point whose coordinates along `span` vary widely, with as little as possible across it.

@@ -5,18 +5,21 @@ use ndarray::Array1;
 use super::design::{nodes, scattered_values, visit_paths};
 use super::focus::{FOCUS_COST, find_shapes};
 use super::is_noisy;
-use super::sum::{Draft, Sum};
+use super::sum::{Draft, Shape, Sum};
 use crate::context::Context;
 use crate::data::{Samples, Subspace};
 use crate::error::Result;
 use crate::function::Evaluator;
 use crate::linalg;
 use crate::real::Real;
-use crate::statistics::standard_deviation;
+use crate::statistics::{position_of_largest, standard_deviation};
 
 /// This gives a tanh on the unit ball eight digits.
 pub(super) const FIRST_DEGREE: usize = 16;
 const LAST_DEGREE: usize = 130;
+
+/// Two more raises, for a sum that would otherwise be given up.
+const LAST_DEGREE_AT_NEED: usize = 280;
 
 /// A profile that oscillates needs a little over pi degrees a wave. This allows 180 waves.
 const LAST_DEGREE_OF_WAVES: usize = 610;
@@ -159,7 +162,7 @@ impl<'s, T: Real> Refinement<'s, T> {
         loop {
             // Until a profile's waves are resolved the misfit does not fall, and says nothing of the rest.
             while let waves @ [_, ..] = &self.unresolved_waves()[..] {
-                if !self.raise_degrees(waves.to_vec(), f)? {
+                if !self.raise_degrees(waves.to_vec(), LAST_DEGREE, f)? {
                     return Ok(());
                 }
                 (least, stalls) = (f64::INFINITY, 0);
@@ -179,10 +182,35 @@ impl<'s, T: Real> Refinement<'s, T> {
             least = least.min(self.total_misfit());
             let patience = if self.is_settled() { 1 } else { 2 };
             let is_over = self.sum.misfit <= floor || stalls >= patience;
-            if is_over || !self.raise_degrees(self.short_series(floor, &cx), f)? {
+            if is_over || !self.raise_degrees(self.short_series(floor, &cx), LAST_DEGREE, f)? {
                 return Ok(());
             }
         }
+    }
+
+    /// Raises degrees whether or not that helps at once, as it may not for a ripple or several kinks.
+    /// Returns whether it helped in the end.
+    pub fn insist(&mut self, f: &mut Evaluator<T>) -> Result<bool> {
+        let (before, floor) = (self.total_misfit(), NOISE_SIGMAS * self.noise);
+        // A narrow focus on one kink starves any other.
+        let mut draft = self.sum.draft.clone();
+        let worst = position_of_largest(self.sum.tails()).unwrap_or(0);
+        if draft.shapes[worst].focus.is_some() && draft.shapes[worst].is_known() {
+            draft.shapes[worst] = Shape::plain(FIRST_DEGREE);
+            self.sum = draft.fit(&self.data, &f.context().domain)?;
+        }
+        while self.sum.misfit > floor.max(COARSE_TAIL * self.spread) {
+            let (tails, mut short) = (
+                self.sum.tails(),
+                Vec::from_iter(0..self.sum.draft.shapes.len()),
+            );
+            short.retain(|&ridge| TAILS_IN_MISFIT * tails[ridge] > self.sum.misfit);
+            if !self.raise_degrees(short, LAST_DEGREE_AT_NEED, f)? {
+                break;
+            }
+        }
+        self.sum = self.sum.refine(&self.data, &f.context().domain)?;
+        Ok(self.total_misfit() < STALLED * before)
     }
 
     /// A ridge that has turned far since its path was sampled needs a new path.
@@ -223,14 +251,19 @@ impl<'s, T: Real> Refinement<'s, T> {
     }
 
     /// Lengthens the `short` series that can grow, and buys values for them. Returns whether any did.
-    fn raise_degrees(&mut self, mut short: Vec<usize>, f: &mut Evaluator<T>) -> Result<bool> {
+    fn raise_degrees(
+        &mut self,
+        mut short: Vec<usize>,
+        last_degree: usize,
+        f: &mut Evaluator<T>,
+    ) -> Result<bool> {
         let (mut draft, tails) = (self.sum.draft.clone(), self.sum.tails());
         short.retain(|&ridge| {
             let shape = &mut draft.shapes[ridge];
             let raised = shape.degree + shape.degree / 2;
             let can_grow = match shape.oscillates {
                 true => raised <= LAST_DEGREE_OF_WAVES,
-                false => raised <= LAST_DEGREE,
+                false => raised <= last_degree,
             };
             if can_grow {
                 shape.degree = raised;

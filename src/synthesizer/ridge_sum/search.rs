@@ -4,6 +4,7 @@ use super::bends::first_draft;
 use super::confirm::{Witnesses, allowed_angle, cancelling_terms};
 use super::curvature::{Axes, Curvature};
 use super::design::{nodes, scattered_count};
+use super::is_noisy;
 use super::polish::polish;
 use super::refinement::{FIRST_DEGREE, Refinement};
 use super::report::into_model;
@@ -53,33 +54,60 @@ pub(super) fn find_sum<T: Real>(
     };
     search.attempt(estimator, f)?;
 
-    if let Some(fit) = (search.best.as_mut()).filter(|fit| is_close(fit, cx)) {
-        let probes = polish(fit, unseen, f)?;
-        let witnesses = Witnesses {
-            fit,
-            probes,
-            unseen,
-            cx,
-        };
-        if let Some((sum, is_pruned)) = witnesses.confirmed_sum()? {
-            let remark = is_pruned.then(|| {
-                "Terms under the tolerance were left out, as their directions are in doubt.".into()
-            });
-            return Ok((into_model(&sum, remark, &fit.data, span, cx)?, None));
+    if let Some(fit) = &mut search.best {
+        let mut found = examine(fit, unseen, f)?;
+        // Then the fault may lie with the profiles alone.
+        if found.is_none() && search.curvature.suits_a_sum() && fit.insist(f)? {
+            found = examine(fit, unseen, f)?;
         }
-        if fit.sum.misfit <= MISFIT_OF_NOISE * fit.noise && !terms_cancel(fit)? {
-            let remark = format!(
-                "This sum fits to the noise, but that leaves its ridges in doubt by more than {:.2}.",
-                allowed_angle(cx)
-            );
-            let model = into_model(&fit.sum, Some(remark), &fit.data, span, cx)?;
-            return Ok((model, Some(Verdict::Noisy)));
+        if let Some(found) = found {
+            return Ok(found);
         }
     }
     let (verdict, cause) = search.blame(f)?;
     let remark = format!("The directions are only a basis of the span: {cause}.");
     let model = restriction(span.clone().with_remark(remark))?;
     Ok((model, Some(verdict)))
+}
+
+/// The model of `fit`, if its ridges are confirmed or only noise leaves them in doubt.
+fn examine<T: Real>(
+    fit: &mut Refinement<T>,
+    unseen: &Samples<f64>,
+    f: &mut Evaluator<T>,
+) -> Result<Option<(Model<T>, Option<Verdict>)>> {
+    let cx = &f.context().clone();
+    if !is_close(fit, cx) {
+        return Ok(None);
+    }
+    let probes = polish(fit, unseen, f)?;
+    let witnesses = Witnesses {
+        fit,
+        probes,
+        unseen,
+        cx,
+    };
+    let is_all_noise = is_noisy(f) && fit.sum.misfit <= MISFIT_OF_NOISE * fit.noise;
+    let (sum, remark, doubt) = match witnesses.confirmed_sum()? {
+        Some((sum, false)) => (sum, None, None),
+        Some((sum, true)) => {
+            let remark =
+                "Terms under the tolerance were left out, as their directions are in doubt.";
+            (sum, Some(remark.into()), None)
+        }
+        None if is_all_noise && !terms_cancel(fit)? => {
+            let remark = format!(
+                "This sum fits to the noise, but that leaves its ridges in doubt by more than {:.2}.",
+                allowed_angle(cx)
+            );
+            (fit.sum.clone(), Some(remark), Some(Verdict::Noisy))
+        }
+        None => return Ok(None),
+    };
+    Ok(Some((
+        into_model(&sum, remark, &fit.data, fit.span, cx)?,
+        doubt,
+    )))
 }
 
 /// Whether it fits well enough for its ridges to be examined.
@@ -172,8 +200,7 @@ impl<T: Real> Search<'_, T> {
                 let cause = "too many runs failed to find the ridges";
                 (Verdict::Failed, cause)
             } else if self.best.as_ref().is_some_and(is_within) {
-                let cause =
-                    "a sum fits within the tolerance, but not closely enough to fix its ridges";
+                let cause = "a sum comes close, but not close enough to fix its ridges";
                 (Verdict::Partial, cause)
             } else {
                 let cause = "no sum was found, though f may be one whose profiles are too rough or too fast";

@@ -122,6 +122,29 @@ fn ridges_with_kinks_are_found_alone_and_among_smooth_ones() {
 }
 
 #[test]
+fn profiles_that_gain_nothing_from_a_few_more_degrees_are_still_resolved() {
+    let profiles: [fn(f64) -> f64; 3] = [
+        |y| y.tanh() + 1e-3 * (60.0 * y).sin(),
+        |y| y.clamp(-0.4, 0.5),
+        |y| (100.0 * y).tanh(),
+    ];
+    for g in profiles {
+        run::<f64>(&Domain::ball(8).unwrap(), 0, |y, _| {
+            g(y[0]) + tanh_sum(&y[1..])
+        })
+        .assert_good(RIDGES, 3e-3);
+    }
+}
+
+#[test]
+fn kinks_are_found_at_any_scale_of_f() {
+    for scale in [1e-300, 1e300] {
+        let f = |y: &[f64], _: ArrayView1<f64>| scale * (relu(y[0]) + tanh_sum(&y[1..]));
+        run::<f64>(&Domain::cube(8).unwrap(), 0, f).assert_good(RIDGES, 1e-4);
+    }
+}
+
+#[test]
 fn noise_that_hides_the_ridges_is_blamed() {
     for (seed, domain) in (0..6).zip(domains(10).iter().cycle()) {
         let with = |noise: f64| {
