@@ -63,6 +63,9 @@ pub(super) fn first_draft<T: Real>(
     let frame = span.basis().weights().mapv(T::f64);
     let mut known = rows.slice(s![..curved, ..]).to_owned();
     let mut shapes = vec![Shape::plain(FIRST_DEGREE); span.rank()];
+    for shape in &mut shapes[..curved] {
+        shape.is_curved = true;
+    }
     let (mut drawn, mut misses) = (0_usize, 0);
     while known.nrows() < span.rank() && misses < SEGMENTS {
         let draw = |index: usize| {

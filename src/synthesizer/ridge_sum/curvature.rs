@@ -45,6 +45,9 @@ const GROSS_MISFIT: f64 = 0.03;
 const CLEAR_OF_MISFIT: f64 = 5.0;
 const LEAST_CURVATURE: f64 = 1e-5;
 
+/// The share of a Hessian that truncation can take, for the fastest profile that can be fitted.
+const TRUNCATION: f64 = 3e-4;
+
 /// A smaller misfit than this is no evidence: the estimator may leave as much of a true sum's.
 const LEAST_MISFIT: f64 = 1e-3;
 
@@ -179,7 +182,7 @@ impl<'s, T: Real> Curvature<'s, T> {
     /// Whether the Hessians are those of a sum, as far as they are accurate.
     pub fn suits_a_sum(&self) -> bool {
         let noises = self.hessians.iter().map(|own| own.system.noise()[0].f64());
-        self.misfit() <= (LEAST_MISFIT * self.size()).max(noises.fold(0.0, f64::hypot))
+        self.misfit() <= (TRUNCATION * self.size()).max(noises.fold(0.0, f64::hypot))
     }
 
     fn size(&self) -> f64 {

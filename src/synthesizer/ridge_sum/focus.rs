@@ -86,15 +86,17 @@ pub(super) fn find_shapes<T: Real>(
             .collect();
         let largest =
             (values.iter().flatten()).fold(0.0, |most, value| value.f64().abs().max(most));
-        let oscillates = oscillates(
-            &slopes,
-            negligible.max(RANGE_OVER_NOISE * f.noise_at(largest)),
-        );
+        let shape = draft.shapes[stops[0].0];
+        let oscillates = shape.is_curved
+            && oscillates(
+                &slopes,
+                negligible.max(RANGE_OVER_NOISE * f.noise_at(largest)),
+            );
         let is_narrow = |focus: &Focus| focus.width > 0.0 && focus.width < WIDEST_FOCUS * reach;
         Shape {
             focus: focus_of(&slopes).filter(|focus| !oscillates && is_narrow(focus)),
             oscillates,
-            ..draft.shapes[stops[0].0]
+            ..shape
         }
     };
     Ok(stops

@@ -234,8 +234,8 @@ impl<'s, T: Real> Refinement<'s, T> {
         let earlier = self.sum.tails_at(|degree| 2 * degree / 3);
         let is_short = |&ridge: &usize| {
             let tail = tails[ridge];
-            let has_levelled =
-                tail > LEVELLED * earlier[ridge] && TAILS_IN_MISFIT * tail < self.negligible(cx);
+            let has_levelled = tail > LEVELLED * earlier[ridge]
+                && tail < (self.sum.misfit / 2.0).min(self.negligible(cx) / TAILS_IN_MISFIT);
             tail > least_tail && sizes[ridge] > least_size && !has_levelled
         };
         (0..tails.len()).filter(is_short).collect()

@@ -56,8 +56,9 @@ pub(super) fn find_sum<T: Real>(
 
     if let Some(fit) = &mut search.best {
         let mut found = examine(fit, unseen, f)?;
-        // Then the fault may lie with the profiles alone.
-        if found.is_none() && search.curvature.suits_a_sum() && fit.insist(f)? {
+        // If f is a sum by all signs, the fault may lie with the profiles alone.
+        let is_a_sum = relative_noise(f) <= HIDING_NOISE && search.curvature.suits_a_sum();
+        if found.is_none() && is_a_sum && fit.insist(f)? {
             found = examine(fit, unseen, f)?;
         }
         if let Some(found) = found {
@@ -113,6 +114,11 @@ fn examine<T: Real>(
 /// Whether it fits well enough for its ridges to be examined.
 fn is_close<T: Real>(fit: &Refinement<T>, cx: &Context) -> bool {
     fit.is_settled() || fit.share() <= cx.tolerance.min((CLOSE * allowed_angle(cx)).powi(2))
+}
+
+fn relative_noise<T: Real>(f: &Evaluator<T>) -> f64 {
+    f.calibration()
+        .map_or(0.0, |known| known.noise / known.slope)
 }
 
 fn terms_cancel<T: Real>(fit: &Refinement<T>) -> Result<bool> {
@@ -178,9 +184,7 @@ impl<T: Real> Search<'_, T> {
     fn blame(&self, f: &mut Evaluator<T>) -> Result<(Verdict, &'static str)> {
         let tolerance = f.context().tolerance;
         let close = (self.best.as_ref()).filter(|fit| is_close(fit, f.context()));
-        let noise = f
-            .calibration()
-            .map_or(0.0, |known| known.noise / known.slope);
+        let noise = relative_noise(f);
         let sees_all = noise < BLINDING_NOISE || self.span.rank() == f.context().dim();
         let is_within = |fit: &Refinement<T>| fit.share() <= tolerance;
         Ok(

@@ -39,6 +39,8 @@ const UNSEEN_SHARE: f64 = 0.05;
 pub(super) struct Shape {
     pub degree: usize,
     pub focus: Option<Focus>,
+    /// Whether most Hessians showed its curvature, as they must if it oscillates.
+    pub is_curved: bool,
     /// Whether the profile was seen to rise and fall many times.
     pub oscillates: bool,
 }
@@ -48,6 +50,7 @@ impl Shape {
         Self {
             degree,
             focus: None,
+            is_curved: false,
             oscillates: false,
         }
     }
