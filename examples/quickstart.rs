@@ -1,20 +1,12 @@
-//! Learns a function of 10000 inputs from a few hundred calls, with nothing to tune.
+//! The program of the README: a function of 10000 inputs, learned with nothing to tune.
 
-use std::time::Instant;
-
-use ridgefn::Pipeline;
-use ridgefn::problems::PlantedRidge;
+use ridgefn::{Domain, Pipeline};
 
 fn main() -> ridgefn::Result<()> {
-    // It varies along 3 directions, which involve 30 of the inputs. `learn` is told neither.
-    let problem = PlantedRidge::<f64>::sparse(10_000, 3, 30, 1)?;
-
-    let started = Instant::now();
-    let fit = Pipeline::learn().fit(|x| problem.value(x), problem.domain())?;
-    let time = started.elapsed();
-
+    let fit = Pipeline::<f64>::learn().fit(
+        |x| (x[7] - 0.5 * x[420]).sin() + 0.2 * (x[7] + x[9000]).powi(2),
+        &Domain::cube(10_000)?,
+    )?;
     println!("{fit}");
-    println!("true error  {:.1e}", problem.error(fit.subspace())?);
-    println!("time        {time:.2?}");
     Ok(())
 }

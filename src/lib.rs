@@ -1,4 +1,24 @@
-#![doc = include_str!("../README.md")]
+//! Learns ridge functions, f(x) = g(Ax), and sums of them, from few calls of f in high dimension.
+//!
+//! ```
+//! use ridgefn::{Domain, Pipeline, Verdict};
+//!
+//! let fit = Pipeline::<f64>::learn().fit(|x| (x[7] - x[420]).sin(), &Domain::cube(1000)?)?;
+//! assert_eq!((fit.rank(), fit.verdict()), (1, Verdict::Good));
+//! # Ok::<(), ridgefn::Error>(())
+//! ```
+//!
+//! | To | Start at |
+//! |---|---|
+//! | learn a function that you can call | [`Pipeline::learn`], [`Pipeline::learn_sum`], [`Domain`] |
+//! | learn from runs that you already have | [`from_gradients`], [`from_samples`] |
+//! | read, use or save the result | [`Fit`], [`Model`] |
+//! | run an algorithm of Fornasier's lecture | the other constructors of [`Pipeline`], and [`theory`] |
+//! | replace a stage | [`Sampler`], [`DirectionalOracle`], [`SparseDecoder`], [`SubspaceEstimator`], [`RidgeSynthesizer`], and [`conformance`] to test it |
+//! | decode sparse vectors | [`decoder`], [`sensing`] |
+//! | compare decoders, pipelines or precisions | [`study`] |
+//!
+//! The manual is the README and the folder `docs` of this crate's source.
 
 mod check;
 pub mod conformance;
@@ -52,6 +72,8 @@ pub use table::{GradientTable, SampleTable, from_gradients, from_samples};
 /// The code in the manual, run as doctests.
 #[cfg(doctest)]
 mod manual {
+    #[doc = include_str!("../README.md")]
+    struct Readme;
     #[doc = include_str!("../docs/algorithms.md")]
     struct Algorithms;
     #[doc = include_str!("../docs/learn.md")]

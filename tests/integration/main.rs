@@ -7,6 +7,7 @@ mod extremes;
 mod learn;
 mod learn_sum;
 mod limits;
+mod manual;
 mod models;
 mod pipeline;
 mod studies;
