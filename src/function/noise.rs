@@ -30,6 +30,9 @@ const LINE_POINTS: usize = 6;
 /// The factor by which a line grows when rounded outputs tie along it.
 const LINE_GROWTH: f64 = 25.0;
 
+/// The last lines are as long as can be, and differ in their signs, along which slopes may cancel.
+const LINE_ATTEMPTS: usize = 6;
+
 /// Below this share of the slope, noise is so small that a rough estimate of it is enough.
 const SLIGHT_NOISE: f64 = 1e-10;
 
@@ -228,9 +231,11 @@ fn untied_line<T: Real>(
     length: f64,
 ) -> Result<Option<Line>> {
     let longest = f.context().domain.longest_step();
-    for growth in 0..3 {
-        let length = (length * LINE_GROWTH.powi(growth)).min(longest);
-        if let Some(line) = fit_line(f, centre, 3 * index + growth as usize, length)? {
+    for attempt in 0..LINE_ATTEMPTS {
+        // No two are equal, or a centre whose run failed would be asked for again.
+        let limit = longest * (1.0 - attempt as f64 / 100.0);
+        let length = (length * LINE_GROWTH.powi(attempt as i32)).min(limit);
+        if let Some(line) = fit_line(f, centre, LINE_ATTEMPTS * index + attempt, length)? {
             return Ok(Some(line));
         }
     }
