@@ -123,15 +123,18 @@ impl Fitted {
     }
 
     /// Raises the error to the variance of the fit over the domain. A high degree can pass through
-    /// every point and be wild in a gap, where leaving a point out shows nothing.
+    /// every point and be wild in a gap, where leaving a point out shows nothing. What the bound on
+    /// predictions cuts off counts too.
     pub fn with_gaps(mut self, table: &Table, landmarks: &Landmarks) -> Self {
         let t = self
             .family
             .region
             .retracted(landmarks.along(self.directions()).view());
-        let variances = self
-            .projection
-            .variances(self.family.terms.design(t.view()).view());
+        let design = self.family.terms.design(t.view());
+        let cut_off = design
+            .dot(&self.projection.coefficients)
+            .mapv(|sum| (sum.abs() - Polynomial::LARGEST_SUM).max(0.0));
+        let variances = self.projection.variances(design.view()) + cut_off.pow2();
         self.projection.error = self
             .error()
             .max(table.share(variances.dot(&landmarks.weights)));

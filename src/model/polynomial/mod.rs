@@ -11,9 +11,6 @@ pub(crate) use terms::Terms;
 use super::ProfileFunction;
 use crate::error::{Error, Result, require, require_count, require_size};
 
-/// The values that were fitted span `[-1, 1]`. A prediction may leave that range by its whole width.
-const LARGEST_SUM: f64 = 3.0;
-
 /// g(y) = offset + scale p(y), where p is a Chebyshev series of some total degree.
 ///
 /// A y outside the fitted region is first moved to its edge, and the value never leaves the range of
@@ -101,6 +98,9 @@ impl Polynomial {
     /// The most terms.
     pub const MAX_TERMS: usize = 5000;
 
+    /// The values that were fitted span `[-1, 1]`. A prediction may leave that range by its whole width.
+    pub(crate) const LARGEST_SUM: f64 = 3.0;
+
     /// The total degree.
     pub fn degree(&self) -> usize {
         self.series.degree
@@ -126,7 +126,8 @@ impl ProfileFunction for Polynomial {
     fn values(&self, y: ArrayView2<f64>) -> Array1<f64> {
         let Series { offset, scale, .. } = self.series;
         self.sums(y).mapv_into(|sum| {
-            (offset + scale * sum.clamp(-LARGEST_SUM, LARGEST_SUM)).clamp(f64::MIN, f64::MAX)
+            (offset + scale * sum.clamp(-Self::LARGEST_SUM, Self::LARGEST_SUM))
+                .clamp(f64::MIN, f64::MAX)
         })
     }
 
@@ -140,7 +141,7 @@ impl ProfileFunction for Polynomial {
         let slopes = self.terms.slopes(region.retracted(y).view(), coefficients);
         let mut gradients = region.unretract(y, slopes);
         for (mut gradient, sum) in gradients.rows_mut().into_iter().zip(self.sums(y)) {
-            gradient *= if sum.abs() <= LARGEST_SUM {
+            gradient *= if sum.abs() <= Self::LARGEST_SUM {
                 *scale
             } else {
                 0.0
@@ -150,7 +151,8 @@ impl ProfileFunction for Polynomial {
     }
 
     fn covers(&self, y: ArrayView1<f64>) -> bool {
-        self.series.region.contains(y) && self.sums(y.insert_axis(Axis(0)))[0].abs() <= LARGEST_SUM
+        self.series.region.contains(y)
+            && self.sums(y.insert_axis(Axis(0)))[0].abs() <= Self::LARGEST_SUM
     }
 
     fn validate(&self, directions: usize) -> Result<()> {

@@ -29,6 +29,14 @@ const OVERSHOOT: f64 = 1.2;
 /// The length of a tilt is a uniform number to this power. Paid points fill the middle, so it is under 1.
 const OUTWARD: f64 = 0.6;
 
+/// The ends of the axes, and one draw in this many, go as far into the corners of a box as a normal
+/// A x would go into its tails. The others stay where a profile has its features.
+const DRAWS_PER_EXTREME: usize = 4;
+
+/// The factors tried for such a draw grow by this, up to that many times.
+const STRETCH: f64 = 1.5;
+const MOST_STRETCHES: i32 = 12;
+
 /// Points are chosen while at most one run in this many fails.
 const ASKED_PER_FAILURE: usize = 4;
 
@@ -218,7 +226,10 @@ impl<'a, T: Real> Points<'a, T> {
                 level,
             );
         }
-        let slope = aim * (OVERSHOOT * self.reach / self.cx.domain.variance().sqrt());
+        let mut slope = aim * (OVERSHOOT * self.reach / self.cx.domain.variance().sqrt());
+        if index < 2 * basis.count() || index.is_multiple_of(DRAWS_PER_EXTREME) {
+            slope *= stretch_to_rarity(linalg::apply(self.basis.t(), slope.view()));
+        }
         let rates = linalg::apply(self.basis.t(), slope.view());
         for (&input, &rate) in basis.inputs().iter().zip(&rates) {
             point[input] = T::of(tilted(point[input].f64(), rate));
@@ -262,11 +273,32 @@ fn tilted(uniform: f64, rate: f64) -> f64 {
 
 /// The logarithm of the mean of exp(rate x) over `[-1, 1]`.
 fn log_mean_exp(rate: f64) -> f64 {
-    if rate == 0.0 {
-        0.0
-    } else {
-        (rate.sinh() / rate).ln()
+    match rate.abs() {
+        0.0 => 0.0,
+        rate => rate + (-(-2.0 * rate).exp_m1() / (2.0 * rate)).ln(),
     }
+}
+
+/// The factor on `rates` that makes tilted points as rare among uniform ones as it would be without
+/// the walls. On few inputs that is far more than the overshoot allows for.
+fn stretch_to_rarity(rates: Array1<f64>) -> f64 {
+    let wanted = rates.dot(&rates) / (6.0 * OVERSHOOT.powi(2));
+    let divergence = |rate: f64| match rate {
+        0.0 => 0.0,
+        rate => rate / rate.tanh() - 1.0 - log_mean_exp(rate),
+    };
+    let falls_short = |&count: &i32| {
+        rates
+            .mapv(|rate| divergence(rate * STRETCH.powi(count)))
+            .sum()
+            <= wanted
+    };
+    STRETCH.powi(
+        (1..=MOST_STRETCHES)
+            .take_while(falls_short)
+            .last()
+            .unwrap_or(0),
+    )
 }
 
 #[cfg(test)]
