@@ -1,5 +1,6 @@
 //! Does f stay the same when x moves and A x does not?
 
+use std::f64::consts::SQRT_2;
 use std::sync::OnceLock;
 
 use ndarray::Array1;
@@ -17,7 +18,7 @@ use crate::real::Real;
 const CYCLE: usize = 7;
 const SHORT_IN_CYCLE: usize = 4;
 
-/// A short move goes this share of the way to a fresh point, and further if noise requires.
+/// A short move is this share of a long one, and more if noise requires.
 const SHORT_MOVE: f64 = 0.02;
 
 /// The share of the tolerance that noise may take up in a short move.
@@ -207,15 +208,15 @@ impl<T: Real> DirectionCheck<T> {
     }
 
     fn moved(&self, index: usize, base: &Array1<T>) -> Array1<T> {
-        let target = self
-            .cx
-            .domain
-            .draw(&mut self.cx.rng(&self.purpose, 2 * index + 1));
-        let mut moved = self.subspace.slide(&self.cx.domain, base.view(), target);
-        if !self.is_long(index) {
-            let share = T::of(self.short_move);
-            moved.zip_mut_with(base, |end, &start| *end = start + share * (*end - start));
+        let domain = &self.cx.domain;
+        let mut target = domain.draw(&mut self.cx.rng(&self.purpose, 2 * index + 1));
+        if !self.is_long(index) && self.short_move < 1.0 {
+            // A step toward the fresh point would always head inward, and so overstate an even term
+            // in many inputs by up to d / 2. Two points are sqrt 2 times as far apart as one is long.
+            let share = T::of(SQRT_2 * self.short_move);
+            target.zip_mut_with(base, |end, &start| *end = start + share * *end);
+            domain.reflect(&mut target);
         }
-        moved
+        self.subspace.slide(domain, base.view(), target)
     }
 }

@@ -62,6 +62,14 @@ impl Domain {
         if self.ball { length } else { per_input }
     }
 
+    /// Mirrors what is past a wall of a box back inside, which keeps uniform points uniform.
+    pub(crate) fn reflect<T: Real>(&self, point: &mut Array1<T>) {
+        if !self.ball {
+            let two = T::of(2.0);
+            point.mapv_inplace(|value| value.min(two - value).max(-two - value));
+        }
+    }
+
     /// `point`, with room for a `step` along any vector of signs.
     pub(crate) fn with_room<T: Real>(&self, mut point: Array1<T>, step: f64) -> Array1<T> {
         self.make_room(
