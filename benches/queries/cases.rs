@@ -90,6 +90,15 @@ impl Case {
         Self::new(Domain::cube(dim).unwrap(), Array2::eye(dim), |x| x.dot(&x))
     }
 
+    /// Two strong directions, and a faint effect of each of 200 inputs.
+    pub fn faint_remainder(size: f64, seed: u64) -> Self {
+        let problem = PlantedRidge::sparse(200, 2, 8, seed).unwrap();
+        let truth = Array2::eye(200);
+        Self::new(problem.domain().clone(), truth, move |x| {
+            problem.value(x) + size * x.dot(&x)
+        })
+    }
+
     pub fn jittery_constant() -> Self {
         let constant = Self::new(
             Domain::cube(1000).unwrap(),
@@ -247,7 +256,7 @@ pub const SOLVABLE: [(Family, Option<usize>); 8] = [
 ];
 
 /// Functions that tempt a wrong "good".
-pub const TRAPS: [Family; 17] = [
+pub const TRAPS: [Family; 19] = [
     ("one input", |seed| Case::planted(1000, 1, 1, seed)),
     ("two inputs", |seed| Case::planted(1000, 2, 2, seed)),
     ("even profile", |seed| {
@@ -281,10 +290,16 @@ pub const TRAPS: [Family; 17] = [
     }),
     ("constant with jitter", |_| Case::jittery_constant()),
     ("squared norm, d = 50", |_| Case::squared_norm(50)),
+    ("faint effect of every input", |seed| {
+        Case::faint_remainder(0.01, seed)
+    }),
+    ("two decimals", |seed| {
+        Case::planted(1000, 2, 4, seed).spoiled(|value, _| (value * 100.0).round() / 100.0)
+    }),
 ];
 
 /// Profiles whose error hides in a small part of the domain.
-pub const HARD_PROFILES: [Family; 6] = [
+pub const HARD_PROFILES: [Family; 8] = [
     ("steep step", |seed| {
         let mut rng = stream(seed, "step", 0);
         let (slope, place) = (rng.random_range(2.0..8.0), rng.random_range(-0.6..0.6));
@@ -295,6 +310,14 @@ pub const HARD_PROFILES: [Family; 6] = [
     }),
     ("exponential", |seed| {
         Case::profile(2, 20, seed, |y| (2.0 * y[0] + y[1].powi(2) / 2.0).exp())
+    }),
+    ("large in a corner", |seed| {
+        Case::profile(1, 3, seed, |y| (9.0 * y[0]).exp())
+    }),
+    ("pole near a corner", |seed| {
+        let problem = PlantedRidge::<f64>::sparse(1000, 1, 2, seed).unwrap();
+        let pole = 1.03 * problem.directions().weights().abs().sum();
+        Case::profile(1, 2, seed, move |y| (pole + y[0]).recip())
     }),
     ("triple product", |seed| {
         Case::profile(3, 15, seed, |y| y.product())

@@ -91,6 +91,13 @@ impl<T: Real> Subspace<T> {
         self
     }
 
+    /// The first `rank` directions of the basis, with the same spectrum.
+    pub(crate) fn leading(&self, rank: usize) -> Result<Self> {
+        let weights = self.basis.weights().slice(s![..rank, ..]).to_owned();
+        let basis = Directions::new(self.basis.dim(), self.basis.inputs().to_vec(), weights)?;
+        Self::new(basis, self.eigenvalues.clone())
+    }
+
     /// Marks the last directions of a sum as the axes of a quadratic form, and a linear term.
     pub(crate) fn with_unidentified(self, quadratic: usize, linear: usize) -> Self {
         Self {

@@ -10,16 +10,13 @@ use crate::domain::Domain;
 use crate::error::{Result, require, require_count};
 use crate::function::{Evaluator, Function, IntoOutcome, Journal, Phase, Serial};
 use crate::real::Real;
-use crate::sampler::{Lab, Sampled};
+use crate::sampler::{Lab, MOST_CHEAP_RANK, Sampled};
 use crate::stage::{Order, Plan};
 use crate::synthesizer::{Restriction, RidgeSynthesizer};
 
 /// The rounds of the driver's own checks, out of the way of a sampler's.
 const FIRST_CHECK: usize = usize::MAX;
 const SECOND_CHECK: usize = usize::MAX - 1;
-
-/// A profile in this many coordinates is worth having even if they are all the inputs.
-const MOST_CHEAP_RANK: usize = 4;
 
 impl<T: Real> Pipeline<T> {
     /// Learns `f` on `domain`. `f` takes a point in the user's units and returns a number, a
@@ -42,10 +39,12 @@ impl<T: Real> Pipeline<T> {
             systems,
             check,
             verdict,
+            subspace,
         } = self.sample(f, cx)?;
         let derivatives = Derivatives::decode(&systems, &*self.decoder)?;
         drop(systems);
-        let subspace = self.noting_lost_points(self.estimate(&derivatives, cx)?, &derivatives);
+        let subspace = subspace.map_or_else(|| self.estimate(&derivatives, cx), Ok)?;
+        let subspace = self.noting_lost_points(subspace, &derivatives);
         f.announce_rank(subspace.rank());
         let cx = &Context {
             tolerance: self.tolerance,

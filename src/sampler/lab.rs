@@ -19,6 +19,8 @@ pub(crate) struct Sampled<T: Real> {
     /// A check that it has begun, which need not be paid for again.
     pub check: Option<DirectionCheck<T>>,
     pub verdict: Option<Verdict>,
+    /// The leading directions, if it gave up on the rest of the estimate.
+    pub subspace: Option<Subspace<T>>,
 }
 
 /// Measures for a sampler, keeps what it wants decoded, and shows it the estimate so far.

@@ -8,14 +8,14 @@ mod leak;
 mod survey;
 
 use bisection::{Change, locate_change};
-use fullness::{fills_most_of_the_space, has_a_faint_tail};
+use fullness::{fills_most_of_the_space, has_a_faint_tail, is_diffuse_beyond, leading_directions};
 use leak::{Suspicion, find_leak};
 use survey::Survey;
 
 use super::{Lab, Sampler};
 use crate::check::{DirectionCheck, Verdict};
 use crate::context::Context;
-use crate::data::Derivatives;
+use crate::data::{Derivatives, Subspace};
 use crate::error::{Result, require};
 use crate::real::Real;
 use crate::stage::{Order, Plan, Stage};
@@ -34,6 +34,11 @@ const RIDGES_PER_SPARE: usize = 8;
 
 /// A rank above this share of the dimension is no reduction.
 const USELESS_RANK: f64 = 0.75;
+
+/// A profile in this many coordinates is worth having even if they are all the inputs.
+pub(crate) const MOST_CHEAP_RANK: usize = 4;
+
+const DIFFUSE: &str = "What these directions leave is spread over many others.";
 
 /// Takes one gradient, checks the span at fresh points, takes the next gradient where the check is
 /// worst, and stops when the check passes. It needs no rank, sparsity or number of points.
@@ -56,10 +61,55 @@ impl Adaptive {
         }
     }
 
+    /// Whether more gradients would only add more directions. If so, the lab holds the conclusion.
+    fn is_futile<T: Real>(
+        &self,
+        gradients: &Derivatives<T>,
+        subspace: &Subspace<T>,
+        has_grown: bool,
+        lab: &mut Lab<T>,
+        cx: &Context,
+    ) -> Result<bool> {
+        let half_is_too_many = self.most_rank.is_none_or(|most| most <= cx.dim() / 2);
+        let is_full = self.most_rank.is_some_and(|most| subspace.rank() > most)
+            || (half_is_too_many
+                && has_grown
+                && fills_most_of_the_space(gradients.values(), cx.dim())?);
+        if self.most_rank.is_some() {
+            lab.sampled.verdict = is_full.then_some(Verdict::NoRidge).or(lab.sampled.verdict);
+            return Ok(is_full || has_a_faint_tail(subspace, cx.final_tolerance));
+        }
+        if is_full {
+            conclude_at_full_rank(subspace, lab)?;
+            return Ok(true);
+        }
+        // A budget says how far the user wants a remainder followed.
+        if lab.evaluator().budget().is_none()
+            && let Some(leading) = leading_directions(subspace)?
+            && is_diffuse_beyond(&leading, gradients)?
+        {
+            let remark = format!("{DIFFUSE} Set a budget to follow it.");
+            lab.sampled.subspace = Some(leading.with_remark(remark));
+            return Ok(true);
+        }
+        Ok(false)
+    }
+
     fn wants_a_spare<T: Real>(&self, gradients: &Derivatives<T>, rank: usize) -> bool {
         let is_short = gradients.count() < rank + rank.div_ceil(RIDGES_PER_SPARE);
         self.most_rank.is_some() && is_short && rank < gradients.rows().len()
     }
+}
+
+/// f varies along most directions, but a few of them may still carry nearly all of it.
+fn conclude_at_full_rank<T: Real>(subspace: &Subspace<T>, lab: &mut Lab<T>) -> Result<()> {
+    match leading_directions(subspace)? {
+        Some(leading) if subspace.rank() > MOST_CHEAP_RANK => {
+            lab.sampled.subspace = Some(leading.with_remark(DIFFUSE))
+        }
+        _ => lab.sampled.verdict = Some(Verdict::NoRidge),
+    }
+    Ok(())
 }
 
 impl Stage for Adaptive {
@@ -102,17 +152,8 @@ impl<T: Real> Sampler<T> for Adaptive {
                 stalls + 1
             };
             rank = rank.max(subspace.rank());
-            let half_is_too_many = self.most_rank.is_none_or(|most| most <= cx.dim() / 2);
-            if self.most_rank.is_some_and(|most| rank > most)
-                || (half_is_too_many
-                    && stalls == 0
-                    && fills_most_of_the_space(gradients.values(), cx.dim())?)
-            {
-                lab.sampled.verdict = Some(Verdict::NoRidge);
-                break;
-            }
-            if self.most_rank.is_some() && has_a_faint_tail(&subspace, cx.final_tolerance) {
-                break;
+            if self.is_futile(&gradients, &subspace, stalls == 0, lab, cx)? {
+                return Ok(());
             }
 
             let f = lab.evaluator();
@@ -141,7 +182,7 @@ impl<T: Real> Sampler<T> for Adaptive {
             }
         }
         if self.most_rank.is_none() && rank > 1 && rank as f64 > USELESS_RANK * cx.dim() as f64 {
-            lab.sampled.verdict = Some(Verdict::NoRidge);
+            conclude_at_full_rank(&lab.estimate(&lab.decode()?)?, lab)?;
         }
         Ok(())
     }

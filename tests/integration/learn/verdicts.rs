@@ -17,6 +17,7 @@ fn no_trap_is_wrongly_good() {
                 "noise 0.1" => Verdict::Noisy,
                 "constant with jitter" => Verdict::NoVariation,
                 "squared norm, d = 50" => Verdict::NoRidge,
+                "faint effect of every input" => Verdict::Partial,
                 _ => Verdict::Good,
             };
             assert_eq!(fit.verdict(), expected, "{name}, seed {seed}\n{fit}");
@@ -47,6 +48,47 @@ fn a_profile_is_not_wild_in_a_gap_between_its_points() {
     let case = Case::profile(1, 10, 5269, |y| (6.0 * y[0]).tanh());
     let fit = case.fit(Pipeline::learn().seed(5269));
     assert!(case.true_error(&fit) < Context::DEFAULT_TOLERANCE, "{fit}");
+}
+
+fn a_faint_remainder_leaves_the_leading_directions<T: Real>() {
+    let (case, strong) = (Case::faint_remainder(0.01, 1), Case::planted(200, 2, 8, 1));
+    for budget in [None, Some(100_000)] {
+        let fit = case.fit(Pipeline::<T>::learn().budget(budget));
+        assert_eq!((fit.verdict(), fit.rank()), (Verdict::Partial, 2), "{fit}");
+        assert!(
+            strong.distance(&fit) < 0.2 && fit.check.unexplained() < Some(0.05),
+            "{fit}"
+        );
+    }
+}
+
+#[test]
+fn a_faint_effect_of_every_input_is_not_taken_for_no_ridge() {
+    a_faint_remainder_leaves_the_leading_directions::<f32>();
+    a_faint_remainder_leaves_the_leading_directions::<f64>();
+    let fit = Case::faint_remainder(0.01, 2).fit(directions_only::<f64>(0));
+    assert!(fit.queries.total() < 25 * 200, "{fit}");
+}
+
+#[test]
+fn the_leak_of_an_even_term_in_every_input_is_not_overstated() {
+    // Outside x0, the mean squared gradient is 999 (2 c)^2 / 3, and along it 1.
+    let (size, domain) = (3e-4, Domain::cube(1000).unwrap());
+    let f = |x: ArrayView1<f64>| x[0] + size * x.dot(&x);
+    let pipeline = Pipeline::active_coordinates(1, 4, 40).check_points(2000);
+    let leak = pipeline.fit(f, &domain).unwrap().check.leak.unwrap();
+    // Long moves, which are 3 in 7, see a fifth of the square of such a slope.
+    let expected = 999.0 * 4.0 * size * size / 3.0 * (4.0 + 3.0 / 5.0) / 7.0;
+    assert!((leak / expected - 1.0).abs() < 0.2, "{leak:e} {expected:e}");
+}
+
+#[test]
+fn twenty_faint_directions_on_many_inputs_are_all_found() {
+    for seed in 0..3 {
+        let case = Case::profile(22, 150, seed, |y| y[0] + y[1].sin() + 0.04 * y.dot(&y));
+        let fit = case.fit(directions_only::<f64>(seed));
+        assert!(fit.verdict() == Verdict::Good && fit.rank() >= 20, "{fit}");
+    }
 }
 
 #[test]
