@@ -99,7 +99,11 @@ fn algorithm_1_samples_the_sphere_and_recovers_the_direction() {
 fn too_few_directions_or_too_low_a_rank_fail_the_check() {
     for seed in 0..10 {
         let problem = PlantedRidge::<f64>::sparse(1000, 3, 20, seed).unwrap();
-        for domain in [problem.domain(), &Domain::ball(1000).unwrap()] {
+        // On the ball, the third direction holds only 0.9e-3 to 4e-3 of the squared gradient.
+        for (domain, tolerance) in [
+            (problem.domain(), 1e-3),
+            (&Domain::ball(1000).unwrap(), 3e-4),
+        ] {
             let designs = [
                 Pipeline::algorithm_2(3, 3, 40),
                 Pipeline::algorithm_2(2, 6, 200),
@@ -108,6 +112,7 @@ fn too_few_directions_or_too_low_a_rank_fail_the_check() {
             for (design, pipeline) in designs.into_iter().enumerate() {
                 let fit = pipeline
                     .decoder(Omp::default())
+                    .tolerance(tolerance)
                     .seed(seed)
                     .fit(|x| problem.value(x), domain)
                     .unwrap();
