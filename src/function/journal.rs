@@ -19,6 +19,9 @@ use crate::real::Real;
 const FORMAT: &str = "ridgefn-journal";
 const VERSION: u32 = 1;
 
+/// In bytes, with much to spare.
+const LONGEST_HEADER: u64 = 4096;
+
 /// A simulator may return its whole log as the reason for a failure.
 const MAX_REASON_BYTES: usize = 2000;
 
@@ -89,6 +92,16 @@ struct Header {
     domain: String,
 }
 
+impl Header {
+    fn of(line: &[u8]) -> Option<Self> {
+        // An editor may add this mark when a damaged line is deleted.
+        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
+        serde_json::from_slice::<Self>(line)
+            .ok()
+            .filter(|header| header.format == FORMAT)
+    }
+}
+
 pub(crate) struct Journal {
     path: PathBuf,
     file: File,
@@ -134,6 +147,21 @@ impl Journal {
         })?;
         journal.earlier.sort_by_key(|&(key, _)| key);
         Ok(journal)
+    }
+
+    /// Whether there is a journal at `path`.
+    pub fn is_at(path: &Path) -> bool {
+        let first_line = |file: File| {
+            BufReader::new(file.take(LONGEST_HEADER))
+                .split(b'\n')
+                .next()?
+                .ok()
+        };
+        path.is_file()
+            && File::open(path)
+                .ok()
+                .and_then(first_line)
+                .is_some_and(|line| Header::of(&line).is_some())
     }
 
     fn load(&mut self, expected: &Header) -> Result<()> {
@@ -185,12 +213,7 @@ impl Journal {
     }
 
     fn compare(&self, line: &[u8], expected: &Header) -> Result<()> {
-        // An editor may add this mark when a damaged line is deleted.
-        let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line);
-        let found = serde_json::from_slice::<Header>(line)
-            .ok()
-            .filter(|found| found.format == FORMAT);
-        let found = found
+        let found = Header::of(line)
             .ok_or_else(|| self.problem("its first line is not the header of a ridgefn journal"))?;
         let difference = if found.version != VERSION {
             format!(

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Model, Profile};
 use crate::error::{Error, Result, require, require_size};
+use crate::function::Journal;
 use crate::real::Real;
 
 const FORMAT: &str = "ridgefn-model";
@@ -87,9 +88,18 @@ impl<T: Real> Model<T> {
         Ok(model)
     }
 
-    /// Writes the model. The file at `path` is replaced whole or not at all.
+    /// Writes the model. The file at `path` is replaced whole or not at all, and never if it is a journal.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<()> {
-        crate::text::write_file(path.as_ref(), &(self.to_json()? + "\n"))
+        let path = path.as_ref();
+        if Journal::is_at(path) {
+            let problem =
+                "it is a journal, whose calls would be lost; save the model elsewhere".into();
+            return Err(Error::File {
+                path: path.to_owned(),
+                problem,
+            });
+        }
+        crate::text::write_file(path, &(self.to_json()? + "\n"))
     }
 
     /// Reads a saved model.

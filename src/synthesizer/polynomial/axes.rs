@@ -19,6 +19,9 @@ use crate::synthesizer::RidgeSynthesizer;
 /// A profile with a held-out error under this has better eigenvalues than a few gradients give.
 const ERROR_FOR_EIGENVALUES: f64 = 0.05;
 
+/// With fewer points, as a short budget leaves, a fit can be that good by chance and must be far better.
+const AMPLE_POINTS: f64 = 80.0;
+
 /// Directions that together carry under this share of the tolerance are dropped.
 const NEGLIGIBLE_SHARE: f64 = 0.01;
 
@@ -66,7 +69,8 @@ pub(super) fn principal_axes<T: Real>(
             .iter()
             .fold(Subspace::new(basis, eigenvalues)?, Subspace::with_remark))
     };
-    if fitted.error() > ERROR_FOR_EIGENVALUES || fitted.degree() == 0 {
+    let support = (table.len() as f64 / AMPLE_POINTS).min(1.0);
+    if fitted.error() > ERROR_FOR_EIGENVALUES * support.powi(3) || fitted.degree() == 0 {
         let unchanged = subspace(directions, estimated.eigenvalues().to_owned())?;
         return Ok(match unchanged.rank() {
             0 => unchanged,

@@ -167,6 +167,17 @@ fn another_run_or_another_file_is_refused() {
 }
 
 #[test]
+fn saving_a_model_does_not_destroy_a_journal() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let fit = Pipeline::<f64>::learn()
+        .journal(file.path())
+        .fit(|x| x[0], &domain());
+    let before = fs::read(&file).unwrap();
+    assert_error(fit.unwrap().model.save(&file), "it is a journal");
+    assert_eq!(fs::read(&file).unwrap(), before);
+}
+
+#[test]
 fn a_second_writer_is_refused() {
     let file = tempfile::NamedTempFile::new().unwrap();
     let pipeline = Pipeline::learn().seed(7).budget(3).journal(file.path());
