@@ -2,6 +2,8 @@
 //!
 //! `cargo bench --bench queries -- [SEEDS] [FIRST_SEED] [PART OF A NAME]`
 
+#[path = "../shared/arguments.rs"]
+mod arguments;
 mod cases;
 
 use std::collections::BTreeMap;
@@ -74,16 +76,7 @@ fn print_row(name: &str, runs: &[Run]) {
 }
 
 fn main() {
-    let mut arguments = std::env::args()
-        .skip(1)
-        .filter(|argument| argument != "--bench");
-    let mut number = |default| {
-        arguments
-            .next()
-            .map_or(default, |text| text.parse().expect("a whole number"))
-    };
-    let (count, first) = (number(200), number(100_000));
-    let wanted = arguments.next().unwrap_or_default();
+    let (seeds, wanted) = arguments::seeds_and_name(200);
 
     let without_profile = Pipeline::learn().without_profile();
     let budgeted = SOLVABLE.into_iter().flat_map(|(family, budget)| {
@@ -119,11 +112,7 @@ fn main() {
             if !format!("{title} {name}").contains(&wanted) {
                 continue;
             }
-            let runs = runs(
-                family,
-                &pipeline.clone().budget(budget),
-                first..first + count,
-            );
+            let runs = runs(family, &pipeline.clone().budget(budget), seeds.clone());
             print_row(&name, &runs);
             wrong += runs.iter().filter(|run| run.wrongly_good).count();
             total += runs.len();

@@ -2,6 +2,8 @@
 //!
 //! `cargo bench --bench sums -- [SEEDS] [FIRST_SEED] [PART OF A NAME]`
 
+#[path = "../shared/arguments.rs"]
+mod arguments;
 mod hard;
 
 use cpu_time::ThreadTime;
@@ -176,16 +178,7 @@ fn cases() -> Vec<Case> {
 }
 
 fn main() {
-    let mut arguments = std::env::args()
-        .skip(1)
-        .filter(|argument| argument != "--bench");
-    let mut number = |default| {
-        arguments
-            .next()
-            .map_or(default, |text| text.parse().expect("a whole number"))
-    };
-    let (count, first) = (number(20), number(100_000));
-    let wanted = arguments.next().unwrap_or_default();
+    let (seeds, wanted) = arguments::seeds_and_name(20);
 
     println!(
         "{:<36} right  good       queries  direction error        sup error  seconds",
@@ -195,7 +188,8 @@ fn main() {
         .into_iter()
         .filter(|case| case.name().contains(&wanted))
     {
-        let runs: Vec<Run> = (first..first + count)
+        let runs: Vec<Run> = seeds
+            .clone()
             .into_par_iter()
             .map(|seed| case.run(seed))
             .collect();
@@ -220,5 +214,5 @@ fn main() {
             seconds.0,
         );
     }
-    hard::report(first..first + count, &wanted);
+    hard::report(seeds.clone(), &wanted);
 }

@@ -39,7 +39,7 @@ pub fn check_decoder<T: Real>(decoder: impl SparseDecoder<T>) -> Result<(), Repo
     )
 }
 
-fn matrices<T: Real>() -> crate::Result<[(String, Matrix<T>); 6]> {
+fn matrices<T: Real>() -> crate::error::Result<[(String, Matrix<T>); 6]> {
     let sign = |(i, j): (usize, usize)| T::of(1.0 - 2.0 * f64::from((i & j).count_ones() % 2));
     let hadamard = Array2::from_shape_fn((16, 16), sign);
     let uneven = Array2::from_shape_fn((32, 16), |(i, j)| {

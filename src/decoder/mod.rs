@@ -47,9 +47,10 @@ use crate::error::Result;
 use crate::real::Real;
 use crate::stage::Stage;
 
-/// The stage that recovers one derivative from each column of measurements.
+/// The stage that recovers one derivative from each column of measurements. Test your own with
+/// [`check_decoder`](crate::conformance::check_decoder).
 pub trait SparseDecoder<T: Real>: Stage {
-    /// One [`Column`] for each column of the system's y, in order.
+    /// One [`Column`] for each column of the system's y, in order. Phi may have columns of zeros.
     fn decode(&self, system: &System<T>) -> Result<Vec<Column<T>>>;
 
     /// Decodes any m x d matrix `phi` and m x n matrix `y`, outside a pipeline.

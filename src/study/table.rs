@@ -91,7 +91,7 @@ impl<const N: usize> Results<N> {
     }
 
     /// Writes [`to_csv`](Self::to_csv) to a file.
-    pub fn save_csv(&self, path: impl AsRef<std::path::Path>) -> crate::Result<()> {
+    pub fn save_csv(&self, path: impl AsRef<std::path::Path>) -> crate::error::Result<()> {
         crate::text::write_file(path.as_ref(), &self.to_csv())
     }
 }
