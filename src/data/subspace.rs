@@ -186,7 +186,10 @@ impl<T: Real> Subspace<T> {
     /// The [`subspace_distance`] to the span of `rows`.
     pub fn distance_to(&self, rows: ArrayView2<T>) -> Result<T> {
         require_count("columns", self.basis.dim(), rows.ncols())?;
-        self.basis.distance_to(&Directions::from_dense(rows)?)
+        match rows.iter().all(T::is_zero) {
+            true => self.basis.distance_to(&Directions::none(rows.ncols())),
+            false => self.basis.distance_to(&Directions::from_dense(rows)?),
+        }
     }
 }
 

@@ -31,7 +31,8 @@ impl<T: Real> Pipeline<T> {
 
 impl<T: Real> PipelineBuilder<T> {
     /// Finds the directions only, and spends nothing on a stand-alone profile. The ridges of a sum are
-    /// found by fitting their profiles, so for [`Pipeline::learn_sum`] it changes nothing.
+    /// found by fitting their profiles, so for [`Pipeline::learn_sum`] and [`Pipeline::algorithm_5`] it
+    /// changes nothing.
     pub fn without_profile(self) -> Self {
         match self.0.synthesizer.finds_directions() {
             true => self,

@@ -94,6 +94,11 @@ impl Stage for DualBasis {
 }
 
 impl<T: Real> RidgeSynthesizer<T> for DualBasis {
+    /// Ridges can span everything, and then only the check of the profiles speaks for them.
+    fn finds_directions(&self) -> bool {
+        true
+    }
+
     fn synthesize(
         &self,
         subspace: &Subspace<T>,

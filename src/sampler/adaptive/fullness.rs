@@ -37,6 +37,8 @@ pub(super) fn leading_directions<T: Real>(subspace: &Subspace<T>) -> Result<Opti
     let allowed = REMAINDER * energies.iter().sum::<f64>();
     let gap = |rank: &usize| energies[rank - 1] / energies[*rank];
     (1..=subspace.rank().min(energies.len()) / 3)
+        // Eigenvalues that overflow or vanish have no gaps to read.
+        .filter(|_| allowed.is_normal())
         .filter(|&rank| energies[rank..].iter().sum::<f64>() <= allowed)
         .max_by(|a, b| gap(a).total_cmp(&gap(b)))
         .map(|rank| subspace.leading(rank))

@@ -25,9 +25,6 @@ const AMPLE_POINTS: f64 = 80.0;
 /// Directions that together carry under this share of the tolerance are dropped.
 const NEGLIGIBLE_SHARE: f64 = 0.01;
 
-const ROUGH_EIGENVALUES: &str =
-    "No profile fits well, so the eigenvalues and shares are only those of the gradients measured.";
-
 /// As [`Restriction`](crate::synthesizer::Restriction), with the eigenvalues of a profile through the
 /// values already paid for.
 pub(crate) struct PrincipalAxes;
@@ -45,7 +42,7 @@ impl<T: Real> RidgeSynthesizer<T> for PrincipalAxes {
         let search = Search::new(subspace, paid, PolynomialFit::DEFAULT_MAX_TERMS, cx)?;
         let axes = match search.without_queries()? {
             Some(found) => principal_axes(&found, subspace, f64::NEG_INFINITY, cx)?,
-            None => subspace.clone(),
+            None => with_rough_eigenvalues(subspace.clone()),
         };
         Model::new(cx.domain.clone(), axes, Profile::Restriction)
     }
@@ -72,10 +69,7 @@ pub(super) fn principal_axes<T: Real>(
     let support = (table.len() as f64 / AMPLE_POINTS).min(1.0);
     if fitted.error() > ERROR_FOR_EIGENVALUES * support.powi(3) || fitted.degree() == 0 {
         let unchanged = subspace(directions, estimated.eigenvalues().to_owned())?;
-        return Ok(match unchanged.rank() {
-            0 => unchanged,
-            _ => unchanged.with_remark(ROUGH_EIGENVALUES),
-        });
+        return Ok(with_rough_eigenvalues(unchanged));
     }
     let profile = fitted.polynomial(table)?;
     let uniform = uniform_coordinates(&cx.domain, directions, &mut cx.rng("eigenvalues", 0));
@@ -106,4 +100,13 @@ pub(super) fn principal_axes<T: Real>(
     );
     let rows = linalg::product(axes.slice(s![..rank, ..]), directions);
     subspace(rows.view(), eigenvalues.into())
+}
+
+fn with_rough_eigenvalues<T: Real>(subspace: Subspace<T>) -> Subspace<T> {
+    match subspace.rank() {
+        0 => subspace,
+        _ => subspace.with_remark(
+            "For lack of a good profile, the eigenvalues and shares are only those of the gradients measured.",
+        ),
+    }
 }

@@ -18,12 +18,12 @@ use crate::model::{Model, Polynomial, Profile};
 use crate::real::Real;
 use crate::stage::{Plan, Stage};
 
-/// A leave-one-out error above this many tolerances outweighs a passed check.
+/// A fit's own error above this many tolerances outweighs a passed check.
 const DOUBTFUL_TOLERANCES: f64 = 2.0;
 
 /// Fits a [`Polynomial`] to values of f, so that the model predicts without f.
 ///
-/// It starts from the values that the check paid for, and buys more while its leave-one-out error is
+/// It starts from the values that the check paid for, and buys more while its own estimate of its error is
 /// too near the tolerance. It gives up, with a remark in the fit, at the noise, when more points stop
 /// helping, at [`max_terms`](Self::max_terms) or at the budget. It may refine the directions, and an
 /// accurate profile supplies the eigenvalues and the order of the directions within their span.

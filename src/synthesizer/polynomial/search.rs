@@ -68,7 +68,7 @@ pub(super) struct Found {
 pub(super) struct Search<'a, T: Real> {
     cx: &'a Context,
     max_terms: usize,
-    /// The leave-one-out error to reach.
+    /// The error to reach.
     pub goal: f64,
     /// The standard deviations of A x beyond which lies about that share of the domain.
     reach: f64,

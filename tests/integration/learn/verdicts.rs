@@ -92,6 +92,13 @@ fn twenty_faint_directions_on_many_inputs_are_all_found() {
 }
 
 #[test]
+fn a_polynomial_of_many_terms_gets_a_longer_check() {
+    // This fit of the cone has 276 terms and an error of 2e-2, which the first 68 points miss.
+    let fit = Case::cone().fit(Pipeline::<f64>::learn().seed(100_182));
+    assert_eq!(fit.verdict(), Verdict::Partial, "{fit}");
+}
+
+#[test]
 fn the_advice_says_how_much_of_the_domain_a_check_can_miss() {
     // 0.9^56 and 0.48^8 are both just under 0.003.
     for (points, share) in [(56, "under 10%"), (8, "under 52%")] {

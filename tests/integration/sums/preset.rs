@@ -107,6 +107,25 @@ fn activity_follows_slopes_and_not_curvature() {
 }
 
 #[test]
+fn ridges_are_kept_and_checked_when_no_profile_is_asked_for() {
+    let pipeline = Pipeline::<f64>::algorithm_5(2, 4).without_profile();
+    let oblique = |x: ArrayView1<f64>| (x[0] + 0.3 * x[1]).sin() + (x[1] - 0.5).tanh();
+    let fit = pipeline
+        .clone()
+        .fit(oblique, &Domain::ball(3).unwrap())
+        .unwrap();
+    let ridges = fit.directions();
+    assert!(
+        (ridges.row(0).dot(&ridges.row(1)) - 0.3 / 1.09_f64.sqrt()).abs() < 1e-3,
+        "{fit}"
+    );
+
+    let no_sum = |x: ArrayView1<f64>| (x[0] * x[1]).exp() + x[0].powi(3) * x[1];
+    let fit = pipeline.fit(no_sum, &Domain::ball(2).unwrap()).unwrap();
+    assert_ne!(fit.verdict(), Verdict::Good);
+}
+
+#[test]
 fn no_budget_is_overrun_or_passed_off_as_enough() {
     let sum = PlantedSum::<f64>::near_orthonormal(3, 0.3, 0).unwrap();
     for budget in (1..290).step_by(3) {
