@@ -1,7 +1,7 @@
 //! Does f stay the same when x moves and A x does not?
 
 use std::f64::consts::SQRT_2;
-use std::sync::OnceLock;
+use std::sync::{Mutex, OnceLock, PoisonError};
 
 use ndarray::Array1;
 
@@ -128,13 +128,19 @@ impl<T: Real> DirectionCheck<T> {
         let basis = self.subspace.basis();
         // What must outlive the points, which may be too long to keep.
         let summaries: Vec<OnceLock<_>> = (0..count).map(|_| OnceLock::new()).collect();
+        // Drawing a long point is most of the work, and its partner usually follows at once.
+        let last_base = Mutex::new(None);
         let values = f.during(Phase::Check, |f| {
             f.values(2 * count, |query| {
                 let index = first + query / 2;
-                let base = self.base(index);
+                let last_base = || last_base.lock().unwrap_or_else(PoisonError::into_inner);
                 if query % 2 == 0 {
+                    let base = self.base(index);
+                    *last_base() = Some((index, base.clone()));
                     return base;
                 }
+                let kept = last_base().take_if(|(last, _)| *last == index);
+                let base = kept.map_or_else(|| self.base(index), |(_, base)| base);
                 let moved = self.moved(index, &base);
                 summaries[query / 2].get_or_init(|| {
                     let distance = linalg::norm((&moved - &base).view()).f64();
