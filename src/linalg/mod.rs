@@ -141,7 +141,13 @@ fn factor_scaled<T: Backend, F>(
     } else {
         T::one()
     };
-    let factors = factor((&a / scale).view()).ok_or_else(|| failure("it did not converge"))?;
+    // Entries whose squares underflow change nothing, but MKL's vectors then lose their unit length.
+    let least = T::min_positive_value().sqrt();
+    let scaled = a.mapv(|entry| match entry / scale {
+        scaled if scaled.abs() < least => T::zero(),
+        scaled => scaled,
+    });
+    let factors = factor(scaled.view()).ok_or_else(|| failure("it did not converge"))?;
     Ok((factors, scale))
 }
 
