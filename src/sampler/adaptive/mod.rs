@@ -176,13 +176,15 @@ impl<T: Real> Sampler<T> for Adaptive {
                     },
                 }
             }
+            let is_last = next.is_none();
+            let is_useless = rank > 1 && rank as f64 > USELESS_RANK * cx.dim() as f64;
+            if is_last && self.most_rank.is_none() && is_useless {
+                conclude_at_full_rank(&check.subspace, lab)?;
+            }
             lab.sampled.check = Some(check);
-            if next.is_none() {
+            if is_last {
                 break;
             }
-        }
-        if self.most_rank.is_none() && rank > 1 && rank as f64 > USELESS_RANK * cx.dim() as f64 {
-            conclude_at_full_rank(&lab.estimate(&lab.decode()?)?, lab)?;
         }
         Ok(())
     }
