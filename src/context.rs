@@ -17,6 +17,8 @@ pub struct Context {
     pub(crate) final_tolerance: f64,
     /// The fresh points that each check is to use.
     pub check_points: usize,
+    /// The number of directions that the user has asked for.
+    pub rank: Option<usize>,
 }
 
 impl Context {
@@ -34,12 +36,18 @@ impl Context {
             tolerance: Self::DEFAULT_TOLERANCE,
             final_tolerance: Self::DEFAULT_TOLERANCE,
             check_points: Self::DEFAULT_CHECK_POINTS,
+            rank: None,
         }
     }
 
     /// The number of free inputs, d.
     pub fn dim(&self) -> usize {
         self.domain.dim()
+    }
+
+    /// Whether so many directions are too many to be worth knowing.
+    pub(crate) fn is_no_reduction(&self, rank: usize) -> bool {
+        rank > 1 && 4 * rank > 3 * self.dim()
     }
 
     /// A random stream that depends only on the seed, `purpose` and `index`.

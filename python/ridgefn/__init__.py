@@ -10,9 +10,10 @@ from ._decoders import (
     LpBasisPursuit,
     Omp,
     Solution,
+    SparseBayes,
     decode,
 )
-from ._fit import Bootstrap, Failure, Fit, Interval
+from ._fit import Bootstrap, Failure, Finding, Fit, Interval, Runs
 from ._learn import (
     active_coordinates,
     algorithm_1,
@@ -33,6 +34,7 @@ __all__ = [
     "BasisPursuit",
     "Bootstrap",
     "Failure",
+    "Finding",
     "Fit",
     "FunctionFailedError",
     "Iht",
@@ -43,7 +45,9 @@ __all__ = [
     "Model",
     "Omp",
     "Progress",
+    "Runs",
     "Solution",
+    "SparseBayes",
     "__version__",
     "active_coordinates",
     "algorithm_1",

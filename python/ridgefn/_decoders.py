@@ -71,8 +71,16 @@ class BackProjection(LibraryDecoder):
     """Correlates y with each column: exact for orthogonal columns, and otherwise a ranking."""
 
 
+class SparseBayes(LibraryDecoder):
+    """The posterior mean of x and a variance for each entry. It suits an x that is not quite sparse."""
+
+    def __init__(self) -> None:
+        super().__init__()
+
+
 Decoder = LibraryDecoder | Callable[[Array, Array], ArrayLike]
 _DEFAULT = Omp()
+_SLOW = (LpBasisPursuit, SparseBayes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,6 +93,8 @@ class Solution:
     """The norm of y - phi @ x for each column."""
     stops: list[str]
     """Why the decoder stopped on each column, such as "converged" or "stalled"."""
+    variances: Array | None = None
+    """The variance of each entry of x, from `SparseBayes`."""
 
     @property
     def converged(self) -> bool:
@@ -104,9 +114,12 @@ def decode(phi: ArrayLike, Y: ArrayLike, decoder: Decoder | None = None) -> Solu
     columns = Y[:, None] if Y.ndim == 1 else matrix("Y", Y, dtype)
     described = describe(_DEFAULT if decoder is None else decoder)
     work = functools.partial(_native.decode, phi, columns, described)
-    is_long = phi.size * columns.shape[1] > _BRIEF_WORK or isinstance(decoder, LpBasisPursuit)
-    x, residuals, stops = interruptibly(work) if is_long and not callable(decoder) else work()
-    return Solution(x[:, 0] if Y.ndim == 1 else x, np.array(residuals), stops)
+    is_long = phi.size * columns.shape[1] > _BRIEF_WORK or isinstance(decoder, _SLOW)
+    found = interruptibly(work) if is_long and not callable(decoder) else work()
+    x, residuals, stops, variances = found
+    if Y.ndim == 1:
+        x, variances = x[:, 0], None if variances is None else variances[:, 0]
+    return Solution(x, np.array(residuals), stops, variances)
 
 
 def describe(decoder: Decoder) -> dict[str, Any] | Callable[[Array, Array], Array]:

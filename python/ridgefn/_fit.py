@@ -1,12 +1,21 @@
 """The result of a run."""
 
+from __future__ import annotations
+
+from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from numpy.typing import ArrayLike
 
 from . import _native
 from ._arguments import Array, whole
 from ._model import Model
 from ._tasks import interruptibly
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Failure(NamedTuple):
@@ -17,6 +26,37 @@ class Failure(NamedTuple):
     reason: str
     point: Array | None
     """Where it was; kept for the first 100 failures."""
+
+
+class Finding(NamedTuple):
+    """A fact about a fit: how accurate it is, what structure f has, or why the run ended."""
+
+    kind: str
+    """Such as "accurate", "no reduction", "jump", "penalty" or "diminishing returns"."""
+    text: str
+
+
+class Runs:
+    """Every run of f, oldest first. It unpacks as `X, y`, and `learn` takes it as `runs=`."""
+
+    def __init__(self, native: _native.Fit) -> None:
+        self._fit = native
+
+    @cached_property
+    def x(self) -> Array:
+        """The points, one a row, in the units of the bounds."""
+        return self._fit.run_points()
+
+    @cached_property
+    def y(self) -> Array:
+        """f at each point, and NaN where the run failed."""
+        return self._fit.run_values
+
+    def __iter__(self) -> Iterator[Array]:
+        return iter((self.x, self.y))
+
+    def __repr__(self) -> str:
+        return f"<ridgefn.Runs: {len(self.y)} in {self._fit.model.domain.inputs} inputs>"
 
 
 class Interval(NamedTuple):
@@ -73,6 +113,31 @@ class Fit(Model):
         return self._fit.unexplained
 
     @property
+    def unexplained_interval(self) -> tuple[float, float] | None:
+        """A 95% interval for `unexplained`, from the model of `learn`."""
+        return self._fit.unexplained_interval
+
+    @property
+    def forecast(self) -> float | None:
+        """What `unexplained` would probably be after twice the calls, if `learn` stopped short."""
+        return self._fit.forecast
+
+    @property
+    def findings(self) -> list[Finding]:
+        """What the verdict rests on, what structure f has and why the run ended."""
+        return [Finding(*fields) for fields in self._fit.findings]
+
+    @cached_property
+    def runs(self) -> Runs:
+        """Every run of f, after any that were given. A fit from a table has none."""
+        return Runs(self._fit)
+
+    @cached_property
+    def weight_margins(self) -> Array | None:
+        """Half the width of a 95% interval about each entry of `directions`, from `learn`."""
+        return self._fit.weight_margins
+
+    @property
     def noise(self) -> float | None:
         """The standard deviation of the noise in f, if measured."""
         return self._fit.noise
@@ -108,3 +173,14 @@ class Fit(Model):
         *intervals, table = interruptibly(lambda: self._fit.bootstrap(count))
         eigenvalues, distances = ([Interval(*ends) for ends in part] for part in intervals)
         return Bootstrap(eigenvalues, distances, table)
+
+    def plot(self, X: ArrayLike | None = None, y: ArrayLike | None = None) -> Figure:
+        """The spectrum, the largest weights with their intervals, and f against the first coordinate.
+
+        That panel shows the fit's own runs and the model's curve, or else the points `X` and the
+        values `y` of f there. It needs `ridgefn[plot]`.
+        """
+        from ._plot import figure_of
+
+        own = self._fit.summary_plot() if X is None and y is None else None
+        return figure_of(self, X, y, self.weight_margins, own)

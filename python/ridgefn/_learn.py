@@ -8,18 +8,21 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict
 
+from numpy.typing import ArrayLike
+
 from . import _native
-from ._arguments import optional_whole, real, whole
+from ._arguments import Array, in_order, matrix, optional_whole, real, vector, whole
 from ._bounds import Bounds, LogScales, domain_of
 from ._decoders import Decoder, describe
 from ._evaluation import Catch, Direct, Dispatcher
-from ._fit import Fit
+from ._fit import Fit, Runs
 from ._progress import Observer, watching
 from ._tasks import DaskClient, Function
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
 
+GivenRuns = Runs | tuple[ArrayLike, ArrayLike]
 _Parameters = ParamSpec("_Parameters")
 
 
@@ -39,6 +42,7 @@ class Options(TypedDict, total=False):
     catch: Catch
     min_batch: int
     check_points: int | None
+    runs: GivenRuns | None
 
 
 def learn(
@@ -58,17 +62,20 @@ def learn(
     catch: Catch = (),
     min_batch: int = 1,
     check_points: int | None = None,
+    rank: int | None = None,
+    runs: GivenRuns | None = None,
 ) -> Fit:
-    """Learns f(x) = g(Ax) from as few calls as it can, and checks the answer at fresh points.
+    """Learns a model of f and its main directions from few calls, and tests it at fresh points.
 
     Args:
         f: Takes an array of d inputs and returns one number. NaN or infinity is a failed run.
         bounds: A (lower, upper) pair for each input, as a sequence, a dict by name or a frame; a
             `scipy.optimize.Bounds`; a SALib problem; or a `Ball`. Equal bounds fix an input.
-        budget: The most calls of f, checks and failed runs included.
+        budget: The most calls of f, checks and failed runs included. Without one it stops
+            when more calls no longer pay.
         tolerance: The share of the variation of f that may stay unexplained.
         seed: The source of all randomness.
-        profile: Whether to fit g too, so that `predict` needs no f.
+        profile: Whether to keep a model, so that `predict` needs no f.
         names: A name for each input.
         vectorized: Whether f takes an n x d array and returns n numbers.
         executor: A `concurrent.futures.Executor` or Dask `Client` to run f on, one point a task.
@@ -82,9 +89,13 @@ def learn(
         min_batch: The number of workers to keep busy. It trades more calls for fewer rounds, and
             changes which points are asked for.
         check_points: The fresh points in each check: at least 8, or 0 for no check.
+        rank: The number of directions. By default the data decide. Predictions do not depend on it.
+        runs: Runs that you already have, as `(X, y)` or as an earlier fit's `runs`. NaN in y is a
+            failed run. The budget counts new calls only.
 
     Returns:
-        A `Fit`. Rely on it only if its `verdict` is "good".
+        A `Fit`. Its `unexplained` is the share of the variance that it misses, and its `verdict` is
+        "good" if that is within the tolerance.
     """
     return _run("learn", {}, **locals())
 
@@ -212,6 +223,8 @@ def _run(
     catch: Catch = (),
     min_batch: int = 1,
     check_points: int | None = None,
+    rank: int | None = None,
+    runs: GivenRuns | None = None,
     **unknown: object,
 ) -> Fit:
     if unknown:
@@ -230,6 +243,8 @@ def _run(
         "tolerance": real("tolerance", tolerance),
         "seed": whole("seed", seed),
         "profile": bool(profile),
+        "rank": optional_whole("rank", rank),
+        "runs": None if runs is None else _table_of(runs, domain.names),
         "min_batch": min_batch,
         "check_points": optional_whole("check_points", check_points),
         "journal": None if journal is None else os.fspath(journal),
@@ -238,3 +253,10 @@ def _run(
     with watching(progress, budget) as observer:
         settings["observer"] = observer
         return Fit(_native.run(preset, counts, evaluation, domain, settings))
+
+
+def _table_of(runs: GivenRuns, names: list[str]) -> tuple[Array, Array]:
+    if not (isinstance(runs, Runs) or (isinstance(runs, (tuple, list)) and len(runs) == 2)):
+        raise TypeError(f"runs is a {type(runs).__name__}, but it must be a pair (X, y)")
+    X, y = runs
+    return matrix("X of runs", in_order("X of runs", X, names)), vector("y of runs", y)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Callable
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Literal, overload
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class Model:
-    """Directions A and, usually, a profile g with f(x) close to g(Ax). It never holds f.
+    """Directions A with f(x) close to some g(Ax) and, usually, a predictor. It never holds f.
 
     Methods take one point a row, in the units of the bounds; a frame's columns are matched by
     name. A flat array is one point, and its result has one dimension fewer.
@@ -92,8 +92,28 @@ class Model:
         """Whether it predicts without f."""
         return self._model.has_profile
 
-    def predict(self, X: ArrayLike, f: Function | None = None) -> Array:
-        """g(Ax) at each point. With `f`, it is f itself on the directions, for a call a point."""
+    @overload
+    def predict(
+        self, X: ArrayLike, f: Function | None = None, *, return_std: Literal[False] = False
+    ) -> Array: ...
+
+    @overload
+    def predict(self, X: ArrayLike, *, return_std: Literal[True]) -> tuple[Array, Array]: ...
+
+    def predict(
+        self, X: ArrayLike, f: Function | None = None, *, return_std: bool = False
+    ) -> Array | tuple[Array, Array]:
+        """The model at each point. With `f`, it is f itself on the directions, for a call a point.
+
+        With `return_std`, the model of `learn` also gives the standard deviation of f about each.
+        """
+        if return_std:
+            if f is not None:
+                raise ValueError("return_std is for the model's own predictions; leave out f")
+            self._require_profile("use `learn` with profile=True")
+            both = self._at(X, lambda points: np.stack(self._model.predict_with_std(points), 1))
+            means, deviations = both.T
+            return means, deviations
         if f is not None:
             return self._at(X, partial(self._model.predict_with, Direct(f, ())))
         self._require_profile("pass f too, as in predict(X, f)")

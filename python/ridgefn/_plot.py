@@ -21,10 +21,19 @@ _MOST_COLUMNS, _MOST_DIRECTIONS, _MOST_WEIGHTS, _LONGEST_NAME = 3, 4, 12, 32
 _EIGENVALUES_PAST_RANK = 8
 
 
-def figure_of(model: Model, X: ArrayLike | None, y: ArrayLike | None) -> Figure:
+def figure_of(
+    model: Model,
+    X: ArrayLike | None,
+    y: ArrayLike | None,
+    margins: Array | None = None,
+    runs_and_curve: tuple[ArrayLike, ArrayLike] | None = None,
+) -> Figure:
     if (X is None) != (y is None):
         raise ValueError("a summary plot needs both the points X and the values y")
-    summary = None
+    summary, curve = None, np.empty((0, 2))
+    if runs_and_curve is not None:
+        runs, curve = (np.reshape(dots, (-1, 2)) for dots in runs_and_curve)
+        summary = (runs[:, :1], runs[:, 1])
     if X is not None and y is not None:
         coordinates, values = np.atleast_2d(model.coordinates(X)), vector("y", y)
         if len(values) != len(coordinates):
@@ -41,9 +50,12 @@ def figure_of(model: Model, X: ArrayLike | None, y: ArrayLike | None) -> Figure:
     axes = [figure.add_subplot(rows, columns, place + 1) for place in range(panels)]
     _spectrum(axes[0], model)
     for direction in range(shown):
-        _weights(axes[1 + direction], model, direction)
+        _weights(axes[1 + direction], model, direction, margins)
     if summary is not None:
         _summary(figure, axes[-1], *summary)
+    if len(curve):
+        axes[-1].plot(*curve.T, color="black", linewidth=1.2, label="model")
+        axes[-1].legend()
     return figure
 
 
@@ -59,11 +71,12 @@ def _spectrum(axes: Axes, model: Model) -> None:
     axes.set(title=title, xlabel="direction", ylabel="eigenvalue")
 
 
-def _weights(axes: Axes, model: Model, direction: int) -> None:
+def _weights(axes: Axes, model: Model, direction: int, margins: Array | None) -> None:
     weights = model.directions[direction]
     count = np.count_nonzero(weights)
     largest = np.argsort(-np.abs(weights), kind="stable")[: min(count, _MOST_WEIGHTS)]
-    axes.barh(range(len(largest)), weights[largest])
+    whiskers = None if margins is None else margins[direction, largest]
+    axes.barh(range(len(largest)), weights[largest], xerr=whiskers)
     names = [_shortened(model.names[place]) for place in largest]
     axes.set_yticks(range(len(largest)), names, parse_math=False, usetex=False)
     axes.invert_yaxis()

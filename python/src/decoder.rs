@@ -1,11 +1,12 @@
 //! The library's decoders by name, and a Python function as one.
 
-use numpy::{Element, IntoPyArray, PyReadonlyArray2};
+use numpy::ndarray::Array2;
+use numpy::{Element, IntoPyArray, PyArray2, PyReadonlyArray2};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 use ridgefn::decoder::{
     BackProjection, BasisPursuit, Column, Iht, JointPursuit, LeastSquares, LpBasisPursuit, Omp,
-    System,
+    SparseBayes, System,
 };
 use ridgefn::{Error, Real, Result, SparseDecoder, Stage};
 
@@ -37,6 +38,7 @@ enum Kind {
     LeastSquares,
     LpBasisPursuit,
     Omp,
+    SparseBayes,
 }
 
 fn kind_of(name: &Bound<'_, PyAny>) -> PyResult<Kind> {
@@ -48,6 +50,7 @@ fn kind_of(name: &Bound<'_, PyAny>) -> PyResult<Kind> {
         "LeastSquares" => Kind::LeastSquares,
         "LpBasisPursuit" => Kind::LpBasisPursuit,
         "Omp" => Kind::Omp,
+        "SparseBayes" => Kind::SparseBayes,
         other => return Err(PyValueError::new_err(format!("no decoder is {other}"))),
     })
 }
@@ -82,6 +85,7 @@ impl Library {
             Kind::LeastSquares => with!(LeastSquares::default(), tolerance),
             Kind::LpBasisPursuit => with!(LpBasisPursuit::default(), tolerance),
             Kind::Omp => with!(Omp::default(), tolerance, max_sparsity),
+            Kind::SparseBayes => Box::new(SparseBayes),
         }
     }
 }
@@ -111,8 +115,13 @@ impl<T: Real + Element> SparseDecoder<T> for PythonDecoder {
     }
 }
 
-/// x, and each column's residual and reason for stopping.
-type Decoded<'py> = (Bound<'py, PyAny>, Vec<f64>, Vec<String>);
+/// x, each column's residual and reason for stopping, and the variances of x if they are known.
+type Decoded<'py> = (
+    Bound<'py, PyAny>,
+    Vec<f64>,
+    Vec<String>,
+    Option<Bound<'py, PyArray2<f64>>>,
+);
 
 /// `phi` and `y` are both `float64` or both `float32`.
 #[pyfunction]
@@ -121,7 +130,7 @@ pub fn decode<'py>(
     y: &Bound<'py, PyAny>,
     decoder: Decoder,
 ) -> PyResult<Decoded<'py>> {
-    match phi.cast::<numpy::PyArray2<f32>>() {
+    match phi.cast::<PyArray2<f32>>() {
         Ok(_) => solve::<f32>(phi.extract()?, y.extract()?, decoder),
         Err(_) => solve::<f64>(phi.extract()?, y.extract()?, decoder),
     }
@@ -139,5 +148,14 @@ fn solve<'py, T: Real + Element>(
     let (residuals, stops) = columns
         .map(|column| (column.residual.f64(), column.stop.to_string()))
         .unzip();
-    Ok((solution.x.into_pyarray(py).into_any(), residuals, stops))
+    let variance = |(entry, column): (usize, usize)| solution.columns[column].variance(entry);
+    let variances = (!solution.x.is_empty() && variance((0, 0)).is_some()).then(|| {
+        Array2::from_shape_fn(solution.x.dim(), |at| variance(at).unwrap_or(0.0)).into_pyarray(py)
+    });
+    Ok((
+        solution.x.into_pyarray(py).into_any(),
+        residuals,
+        stops,
+        variances,
+    ))
 }

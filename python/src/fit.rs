@@ -1,6 +1,6 @@
 //! The result of a run.
 
-use numpy::{PyArray1, ToPyArray};
+use numpy::{IntoPyArray, PyArray1, PyArray2, ToPyArray};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
@@ -14,6 +14,8 @@ type Failure<'py> = (usize, String, Option<Bound<'py, PyArray1<f64>>>);
 
 /// Estimates, with their lower and upper ends.
 type Intervals = Vec<(f64, f64, f64)>;
+
+type Dots = Vec<(f64, f64)>;
 
 #[pymethods]
 impl Fit {
@@ -73,6 +75,48 @@ impl Fit {
     #[getter]
     fn unexplained(&self) -> Option<f64> {
         self.0.check.unexplained()
+    }
+
+    #[getter]
+    fn unexplained_interval(&self) -> Option<(f64, f64)> {
+        self.0.unexplained_interval()
+    }
+
+    #[getter]
+    fn forecast(&self) -> Option<f64> {
+        self.0.check.forecast
+    }
+
+    /// The kind of each, and its sentence.
+    #[getter]
+    fn findings(&self) -> Vec<(&'static str, String)> {
+        let findings = self.0.findings.iter();
+        findings
+            .map(|finding| (finding.kind(), finding.to_string()))
+            .collect()
+    }
+
+    #[getter]
+    fn weight_margins<'py>(&self, py: Python<'py>) -> Option<Bound<'py, PyArray2<f64>>> {
+        self.0
+            .weight_margins()
+            .map(|margins| margins.into_pyarray(py))
+    }
+
+    /// The runs and the model's curve.
+    fn summary_plot(&self, py: Python<'_>) -> PyResult<Option<(Dots, Dots)>> {
+        compute(py, || {
+            Ok(self.0.summary_plot().map(|plot| (plot.runs, plot.curve)))
+        })
+    }
+
+    fn run_points<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
+        Ok(compute(py, || self.0.runs.x())?.into_pyarray(py))
+    }
+
+    #[getter]
+    fn run_values<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
+        self.0.runs.y().into_pyarray(py)
     }
 
     #[getter]

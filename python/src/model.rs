@@ -2,9 +2,7 @@
 
 use std::path::PathBuf;
 
-use numpy::ndarray::Array2;
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyReadonlyArray2, ToPyArray};
-use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
 
 use crate::domain::Domain;
@@ -22,19 +20,20 @@ enum AnyPoints<'py> {
     Single(PyReadonlyArray2<'py, f32>),
 }
 
-impl AnyPoints<'_> {
-    fn coordinates(&self, model: &ridgefn::Model<f64>) -> PyResult<Array2<f64>> {
-        match self {
-            Self::Double(points) => {
-                let view = points.as_array();
-                compute(points.py(), || model.coordinates(view))
+/// Runs `$work` on a view of the points, in whichever precision they have.
+macro_rules! on_any {
+    ($points:expr, |$view:ident| $work:expr) => {
+        match $points {
+            AnyPoints::Double(points) => {
+                let $view = points.as_array();
+                compute(points.py(), || $work)
             }
-            Self::Single(points) => {
-                let view = points.as_array();
-                compute(points.py(), || model.coordinates(view))
+            AnyPoints::Single(points) => {
+                let $view = points.as_array();
+                compute(points.py(), || $work)
             }
         }
-    }
+    };
 }
 
 #[pyclass(frozen, module = "ridgefn._native")]
@@ -111,10 +110,13 @@ impl Model {
     }
 
     fn predict<'py>(&self, py: Python<'py>, points: AnyPoints<'py>) -> PyResult<Vector<'py>> {
-        let profile = self.0.profile().function();
-        let profile = profile.ok_or_else(|| PyValueError::new_err("the model has no profile"))?;
-        let coordinates = points.coordinates(&self.0)?;
-        Ok(compute(py, || Ok(profile.values(coordinates.view())))?.into_pyarray(py))
+        Ok(on_any!(points, |view| self.0.predict_in_f64(view))?.into_pyarray(py))
+    }
+
+    fn predict_with_std<'py>(&self, points: Points<'py>) -> PyResult<(Vector<'py>, Vector<'py>)> {
+        let (py, points) = (points.py(), points.as_array());
+        let (means, deviations) = compute(py, || self.0.predict_with_std(points))?;
+        Ok((means.into_pyarray(py), deviations.into_pyarray(py)))
     }
 
     fn predict_with<'py>(&self, f: Direct, points: Points<'py>) -> PyResult<Vector<'py>> {
@@ -129,7 +131,7 @@ impl Model {
     }
 
     fn coordinates<'py>(&self, py: Python<'py>, points: AnyPoints<'py>) -> PyResult<Matrix<'py>> {
-        Ok(points.coordinates(&self.0)?.into_pyarray(py))
+        Ok(on_any!(points, |view| self.0.coordinates(view))?.into_pyarray(py))
     }
 
     fn extrapolates<'py>(&self, points: Points<'py>) -> PyResult<Vector<'py, bool>> {

@@ -4,6 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 
 use numpy::ndarray::ArrayView1;
+use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::{PyStopIteration, PyValueError};
 use pyo3::prelude::*;
 use ridgefn::function::Progress;
@@ -18,11 +19,13 @@ use crate::guard::Raised;
 /// `None` keeps the preset's own choice.
 #[derive(FromPyObject)]
 #[pyo3(from_item_all)]
-pub struct Settings {
+pub struct Settings<'py> {
     budget: Option<usize>,
     tolerance: f64,
     seed: u64,
     profile: bool,
+    rank: Option<usize>,
+    runs: Option<(PyReadonlyArray2<'py, f64>, PyReadonlyArray1<'py, f64>)>,
     min_batch: usize,
     check_points: Option<usize>,
     journal: Option<PathBuf>,
@@ -43,7 +46,7 @@ pub fn run(
     sizes: Vec<usize>,
     evaluation: Evaluation,
     domain: &Domain,
-    settings: Settings,
+    settings: Settings<'_>,
 ) -> PyResult<Fit> {
     let raised = Raised::default();
     let builder = settings.apply(builder_of(preset, &sizes)?, &raised);
@@ -81,13 +84,17 @@ fn builder_of(preset: &str, sizes: &[usize]) -> PyResult<PipelineBuilder<f64>> {
     })
 }
 
-impl Settings {
+impl Settings<'_> {
     fn apply(self, builder: PipelineBuilder<f64>, raised: &Raised) -> PipelineBuilder<f64> {
         let mut builder = builder
             .budget(self.budget)
             .tolerance(self.tolerance)
             .seed(self.seed)
+            .rank(self.rank)
             .min_batch(self.min_batch);
+        if let Some((x, y)) = self.runs {
+            builder = builder.runs(x.as_array(), y.as_array());
+        }
         if !self.profile {
             builder = builder.without_profile();
         }

@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use super::{Check, Verdict};
+use super::{Check, Finding, Verdict};
+use crate::text::plain;
 
 /// The advice names the share of the domain that the check's points all miss with this chance.
 const CHANCE_OF_A_MISS: f64 = 0.003;
@@ -22,6 +23,17 @@ impl Check {
             }
             Verdict::Partial if self.is_cross_validated => {
                 "Accept a larger tolerance, or try more rows or a higher rank."
+            }
+            Verdict::Unconfirmed if matches!(self.ending, Some(Finding::Penalty { .. })) => {
+                "If that value marks a failed run, return NaN in its place, and the fit can be good. If it is a true value, narrow the domain to leave it out."
+            }
+            Verdict::Partial | Verdict::NoRidge | Verdict::Unconfirmed
+                if self.ending == Some(Finding::BudgetSpent) =>
+            {
+                "If this is not accurate enough, go on from these runs with a new budget: pass them as `runs`."
+            }
+            Verdict::Partial if self.ending == Some(Finding::DiminishingReturns) => {
+                "If this is not accurate enough, narrow the domain or try log scales. With a budget, it goes on from these runs if you pass them as `runs`."
             }
             Verdict::Partial
                 if self.leak < self.model_error && self.leak < Some(self.tolerance) =>
@@ -53,7 +65,7 @@ impl Check {
                 "The check was not completed. Run again with the check on and a larger budget; a journal saves the calls made."
             }
             Verdict::Partial => {
-                "Raise the budget if it ran out, or accept a larger tolerance. A fixed design may need more directions, points or rank, or `NoiseAwareDifference` if f is noisy."
+                "Raise the budget if it ran out, or accept a larger tolerance. A fixed design may need more directions, points or rank, and its step suits only an f without noise; `learn` chooses all of these."
             }
             Verdict::Noisy => {
                 "The noise of f is too large for the tolerance. Raise it, or make f more precise."
@@ -78,36 +90,90 @@ impl Check {
     }
 }
 
-impl fmt::Display for Check {
-    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(out, "{:<12}{}", "verdict", self.verdict)?;
-        if let Some(share) = self.unexplained() {
-            write!(
-                out,
-                "\n{:<12}{share:.1e} of the variation is unexplained (tolerance {:.1e})",
-                "held out", self.tolerance
-            )?;
-        }
+/// A share of the variance that is missed, as what is explained.
+fn explained(missed: f64) -> String {
+    match missed {
+        ..1e-3 => format!("all but {missed:.1e}"),
+        ..0.01 => format!("{:.2}%", 100.0 * (1.0 - missed)),
+        ..0.1 => format!("{:.1}%", 100.0 * (1.0 - missed)),
+        _ => format!("{:.0}%", 100.0 * (1.0 - missed).max(0.0)),
+    }
+}
+
+/// The label and text of each line of a report.
+pub(crate) type Lines = Vec<(&'static str, String)>;
+
+impl Check {
+    /// How accurate the answer is.
+    pub(crate) fn headline(&self) -> Lines {
+        let explains = self.unexplained().map(|share| {
+            let interval =
+                self.interval
+                    .map_or(String::new(), |(lower, upper)| match share < 1e-3 {
+                        true => format!(" (95% interval {lower:.1e} to {upper:.1e})"),
+                        false => format!(
+                            " (95% interval {} to {})",
+                            explained(upper),
+                            explained(lower)
+                        ),
+                    });
+            let place = if self.is_cross_validated {
+                "held-out rows"
+            } else {
+                "fresh points"
+            };
+            (
+                "explains",
+                format!("{} of the variance at {place}{interval}", explained(share)),
+            )
+        });
+        let verdict = (
+            "verdict",
+            format!("{} (tolerance {:.1e})", self.verdict, self.tolerance),
+        );
+        explains.into_iter().chain([verdict]).collect()
+    }
+
+    /// What was checked, and what to do next.
+    pub(crate) fn outlook(&self) -> Lines {
+        let mut lines = Lines::new();
         if let (Some(leak), pairs @ 1..) = (self.leak, self.pairs) {
-            write!(
-                out,
-                "\n{:<12}the directions at {pairs} pairs of fresh points: {leak:.1e}",
-                "checked"
-            )?;
+            lines.push((
+                "checked",
+                format!("the directions at {pairs} pairs of fresh points: {leak:.1e}"),
+            ));
         }
         if self.is_cross_validated {
-            write!(
-                out,
-                "\n{:<12}{} rows, by cross-validation",
-                "checked", self.points
-            )?;
+            lines.push((
+                "checked",
+                format!("{} rows, by cross-validation", self.points),
+            ));
         } else if let Some(error) = self.model_error {
-            write!(
-                out,
-                "\n{:<12}the model at {} held-out points: {error:.1e}",
-                "checked", self.points
-            )?;
+            lines.push((
+                "checked",
+                format!("the model at {} held-out points: {error:.1e}", self.points),
+            ));
         }
-        write!(out, "\n{:<12}{}", "advice", self.advice())
+        if let Some(share) = self.forecast {
+            lines.push((
+                "more calls",
+                format!("twice as many would probably explain {}", explained(share)),
+            ));
+        }
+        lines.push(("advice", self.advice()));
+        lines
+    }
+}
+
+pub(crate) fn write_lines(out: &mut fmt::Formatter<'_>, lines: Lines) -> fmt::Result {
+    let lines = lines
+        .iter()
+        .map(|(label, text)| format!("{label:<12}{}", plain(text)));
+    out.write_str(&Vec::from_iter(lines).join("\n"))
+}
+
+impl fmt::Display for Check {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write_lines(out, [self.headline(), self.outlook()].concat())
     }
 }

@@ -1,8 +1,8 @@
-//! From the findings to a verdict.
+//! From scores to findings, and to the figures beside the verdict.
 
 use serde::{Deserialize, Serialize};
 
-use super::{Evidence, Finding, Verdict};
+use super::{Evidence, Finding, Score, Verdict, judge};
 use crate::context::Context;
 use crate::function::Evaluator;
 use crate::real::Real;
@@ -18,7 +18,7 @@ pub struct Check {
     pub verdict: Verdict,
     /// The share of variation that was allowed to stay unexplained.
     pub tolerance: f64,
-    /// The share of the variation of f that lies outside the directions, if it was measured.
+    /// The share of the variation of f that lies outside the directions, if pairs measured it.
     pub leak: Option<f64>,
     /// The pairs of fresh points that measured it.
     pub pairs: usize,
@@ -26,45 +26,67 @@ pub struct Check {
     pub model_error: Option<f64>,
     /// The fresh points that measured it.
     pub points: usize,
+    /// A 95% interval for the `model_error` of `learn`.
+    pub interval: Option<(f64, f64)>,
+    /// What that error would probably be after twice the calls.
+    pub forecast: Option<f64>,
     /// Whether the share was measured on the [`points`](Self::points) of a table, each held out in turn.
     pub is_cross_validated: bool,
+    /// What kept `learn` short of a pass.
+    pub(crate) ending: Option<Finding>,
 }
 
 impl Check {
-    /// `settled` is a verdict that a stage has already reached on other evidence.
-    pub(crate) fn new<T: Real>(
-        settled: Option<Verdict>,
-        directions: Finding,
-        model: Option<Finding>,
-        rank: usize,
-        f: &Evaluator<T>,
-    ) -> Self {
-        // A jump that is within the tolerance, such as a rounded last digit, is no fault.
-        let is_slight = directions.passes && directions.complete;
-        let settled = settled.filter(|&verdict| verdict != Verdict::Rough || !is_slight);
-        let verdict = settled.unwrap_or_else(|| {
-            let mut verdicts = [Some(directions), model]
-                .into_iter()
-                .flatten()
-                .map(|finding| judge(finding, rank, f));
-            verdicts
-                .find(|&verdict| verdict != Verdict::Good)
-                .unwrap_or(Verdict::Good)
-        });
-        let share =
-            |finding: Finding| (finding.points > 1 && finding.varies).then_some(finding.share);
+    /// With nothing measured yet.
+    pub(crate) fn new(tolerance: f64) -> Self {
         Self {
-            verdict,
-            tolerance: f.context().tolerance,
-            leak: if rank == f.context().dim() {
+            verdict: judge(&[]),
+            tolerance,
+            leak: None,
+            pairs: 0,
+            model_error: None,
+            points: 0,
+            interval: None,
+            forecast: None,
+            is_cross_validated: false,
+            ending: None,
+        }
+    }
+
+    /// With the verdict on `findings`.
+    pub(crate) fn judged(self, findings: &[Finding]) -> Self {
+        let is_ending = |finding: &Finding| {
+            matches!(
+                finding,
+                Finding::BudgetSpent | Finding::DiminishingReturns | Finding::Penalty { .. }
+            )
+        };
+        Self {
+            verdict: judge(findings),
+            ending: findings.iter().copied().find(is_ending),
+            ..self
+        }
+    }
+
+    /// With the figures of a check of `rank` directions, and of one of the model.
+    pub(crate) fn with_scores(
+        self,
+        directions: Score,
+        model: Option<Score>,
+        rank: usize,
+        cx: &Context,
+    ) -> Self {
+        let share = |score: Score| (score.points > 1 && score.varies).then_some(score.share);
+        Self {
+            leak: if rank == cx.dim() {
                 Some(0.0)
             } else {
                 share(directions)
             },
             pairs: directions.points,
             model_error: model.and_then(share),
-            points: model.map_or(0, |finding| finding.points),
-            is_cross_validated: false,
+            points: model.map_or(0, |score| score.points),
+            ..self
         }
     }
 
@@ -83,19 +105,18 @@ impl Check {
             },
         );
         let share = (rank > 0).then(|| (evidence.shares(1.0).sum::<f64>() / rows as f64).min(1.0));
+        let finding = match evidence.is_within(cx.tolerance, 1.0) {
+            _ if rank == 0 => Finding::NoVariation,
+            false => Finding::Inaccurate,
+            true if rows < cx.check_points => Finding::Unchecked,
+            true => Finding::Accurate,
+        };
         Self {
-            verdict: match evidence.is_within(cx.tolerance, 1.0) {
-                _ if rank == 0 => Verdict::NoVariation,
-                false => Verdict::Partial,
-                true if rows < cx.check_points => Verdict::Unconfirmed,
-                true => Verdict::Good,
-            },
-            tolerance: cx.tolerance,
             leak: share.filter(|_| !of_model),
-            pairs: 0,
             model_error: share.filter(|_| of_model),
             points: rows,
             is_cross_validated: true,
+            ..Self::new(cx.tolerance).judged(&[finding])
         }
     }
 
@@ -108,44 +129,45 @@ impl Check {
     }
 }
 
-fn judge<T: Real>(finding: Finding, rank: usize, f: &Evaluator<T>) -> Verdict {
-    let wanted = f.context().check_points;
-    let cut_short = !finding.complete && f.remaining() < 2;
-    let values_differ = f.calibration().is_some_and(|known| known.point.is_some());
-    let is_noise_to_blame = |share: f64| share >= BLAME_OF_NOISE * f.context().tolerance;
-    match finding {
-        _ if wanted == 0 || cut_short => Verdict::Unconfirmed,
-        Finding {
-            complete: false,
-            points,
-            ..
-        } if points < wanted => Verdict::Failed,
-        // Values that differ by more than rounding may hide a slope under their noise.
-        Finding {
-            varies: false,
-            noise_share,
-            ..
-        } if rank == 0 => match values_differ && is_noise_to_blame(noise_share) {
-            true => Verdict::Noisy,
-            false => Verdict::NoVariation,
-        },
-        Finding {
-            varies: true,
-            passes: false,
-            noise_share,
-            ..
-        } => {
-            if is_noise_to_blame(noise_share) {
-                Verdict::Noisy
-            } else {
-                Verdict::Partial
-            }
+impl Score {
+    /// What it shows of an answer with `rank` directions.
+    pub fn findings<T: Real>(self, rank: usize, f: &Evaluator<T>) -> &'static [Finding] {
+        let wanted = f.context().check_points;
+        let cut_short = !self.complete && f.remaining() < 2;
+        let values_differ = f.calibration().is_some_and(|known| known.point.is_some());
+        let is_noisy = is_noise_to_blame(self.noise_share, f.context());
+        match self {
+            _ if wanted == 0 || cut_short => &[Finding::Unchecked],
+            Self {
+                complete: false,
+                points,
+                ..
+            } if points < wanted => &[Finding::TooManyFailures],
+            // Values that differ by more than rounding may hide a slope under their noise.
+            Self { varies: false, .. } if rank == 0 => match values_differ && is_noisy {
+                true => &[Finding::Inaccurate, Finding::Noise],
+                false => &[Finding::NoVariation],
+            },
+            Self {
+                varies: true,
+                passes: false,
+                ..
+            } if is_noisy => &[Finding::Inaccurate, Finding::Noise],
+            Self {
+                varies: true,
+                passes: false,
+                ..
+            } => &[Finding::Inaccurate],
+            Self {
+                varies: true,
+                complete: true,
+                ..
+            } => &[Finding::Accurate],
+            _ => &[Finding::Unchecked],
         }
-        Finding {
-            varies: true,
-            complete: true,
-            ..
-        } => Verdict::Good,
-        _ => Verdict::Unconfirmed,
     }
+}
+
+fn is_noise_to_blame(share: f64, cx: &Context) -> bool {
+    share >= BLAME_OF_NOISE * cx.tolerance
 }

@@ -37,11 +37,15 @@ pub(crate) struct Evidence {
     pub errors: Vec<f64>,
     /// The points drawn, with those that gave no value.
     pub attempts: usize,
+    /// The standard deviation of f, if more than these values tell it.
+    pub spread: Option<f64>,
+    /// The points that it needs beyond the usual number.
+    pub extra: usize,
 }
 
 /// What evidence amounts to.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Finding {
+pub(crate) struct Score {
     pub points: usize,
     /// The unexplained share of the variation.
     pub share: f64,
@@ -56,9 +60,34 @@ pub(crate) struct Finding {
 impl Evidence {
     /// Whether errors are surely within `tolerance`, if f has the standard deviation `spread`.
     pub fn is_within(&self, tolerance: f64, spread: f64) -> bool {
-        let worst = self.shares(spread).fold(0.0, f64::max);
-        let bound = self.shares(spread).sum::<f64>() + WEIGHT_OF_WORST * worst;
-        bound <= SHARE_OF_TOLERANCE * tolerance * self.errors.len() as f64
+        self.bound(spread) <= SHARE_OF_TOLERANCE * tolerance * self.errors.len() as f64
+    }
+
+    /// Whether the errors so far leave room for a whole check to pass.
+    pub fn may_pass(&self, cx: &Context) -> bool {
+        let count = self.errors.len().max(cx.check_points);
+        self.bound(self.spread()) <= SHARE_OF_TOLERANCE * cx.tolerance * count as f64
+    }
+
+    /// An error that is above the tolerance by itself hints at larger ones that are rarer. The check
+    /// then grows in proportion, up to a limit.
+    pub fn allow_for_tails(&mut self, cx: &Context) {
+        const MOST_LENGTHS: f64 = 4.0;
+        let worst = self.shares(self.spread()).fold(0.0, f64::max) / cx.tolerance;
+        self.extra = (cx.check_points as f64 * (worst.clamp(1.0, MOST_LENGTHS) - 1.0)) as usize;
+    }
+
+    fn spread(&self) -> f64 {
+        (self.spread).unwrap_or_else(|| standard_deviation(&self.values))
+    }
+
+    fn bound(&self, spread: f64) -> f64 {
+        self.shares(spread).sum::<f64>() + WEIGHT_OF_WORST * self.shares(spread).fold(0.0, f64::max)
+    }
+
+    /// Whether it has all the points that it needs, or has had all the attempts that it may.
+    pub fn is_over<T: Real>(&self, f: &Evaluator<T>) -> bool {
+        self.missing(f) == 0 || self.attempts >= ATTEMPTS_PER_POINT * f.context().check_points
     }
 
     pub fn shares(&self, spread: f64) -> impl Iterator<Item = f64> + '_ {
@@ -74,13 +103,13 @@ impl Evidence {
         })
     }
 
-    pub fn finding<T: Real>(&self, f: &Evaluator<T>) -> Finding {
-        let (spread, points) = (standard_deviation(&self.values), self.values.len());
+    pub fn score<T: Real>(&self, f: &Evaluator<T>) -> Score {
+        let (spread, points) = (self.spread(), self.values.len());
         let noise = f.noise_at(median(&self.values));
         let stands_out = |error: &f64| error.abs() > VARIATION_SIGMAS * noise;
         let varies =
             self.off_plateau(f) > 0 || (spread == 0.0 && self.errors.iter().any(stands_out));
-        Finding {
+        Score {
             points,
             share: (self.shares(spread).sum::<f64>() / points.max(1) as f64).min(1.0),
             noise_share: if spread > 0.0 {
@@ -108,7 +137,9 @@ impl Evidence {
         let varied = POINTS_OFF_PLATEAU
             .min(wanted / 3)
             .saturating_sub(self.off_plateau(f));
-        wanted.saturating_sub(self.values.len()).max(2 * varied)
+        (wanted + self.extra)
+            .saturating_sub(self.values.len())
+            .max(2 * varied)
     }
 
     /// How many points to draw next, at `cost` queries each. It is 0 when the check is over.

@@ -14,6 +14,7 @@ use crate::oracle::DirectionalOracle;
 use crate::real::Real;
 use crate::sampler::{Lab, Points, Probes};
 use crate::stage::Plan;
+use crate::synthesizer::Goal;
 
 const DIM: usize = 10;
 const POINTS: usize = 4;
@@ -90,7 +91,9 @@ fn run<T: Real>(
         };
         let corners = Array2::from_shape_fn((2, DIM), |(row, _)| T::of([edge, -edge][row]));
         let decoder = BackProjection::default();
-        f.serve(|f, _| Lab::new(f, oracle, &decoder, &LargestColumn).measure(corners, &phi))?;
+        f.serve(|f, _| {
+            Lab::new(f, oracle, &decoder, &LargestColumn, Goal::Directions).measure(corners, &phi)
+        })?;
     }
     Ok(format!("{:?}", system.y().iter().collect::<Vec<_>>()))
 }

@@ -12,6 +12,7 @@ use crate::oracle::ForwardDifference;
 use crate::real::Real;
 use crate::sampler::{Lab, Sampler};
 use crate::stage::{Order, Plan};
+use crate::synthesizer::Goal;
 
 const DIM: usize = 24;
 
@@ -77,7 +78,7 @@ fn sample<T: Real>(sampler: &dyn Sampler<T>, f: &mut BlackBox) -> Result<Vec<Sys
     let (oracle, decoder) = (ForwardDifference::default(), Omp::default());
     let estimator = TruncatedSvd::automatic();
     f.serve(|f, cx| {
-        let mut lab = Lab::new(f, &oracle, &decoder, &estimator);
+        let mut lab = Lab::new(f, &oracle, &decoder, &estimator, Goal::Directions);
         sampler.sample(&mut lab, cx)?;
         Ok(lab.sampled.systems)
     })

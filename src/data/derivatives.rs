@@ -99,6 +99,17 @@ impl<T: Real> Derivatives<T> {
         }
     }
 
+    /// From exact gradients, one a column, on these `rows`.
+    pub(crate) fn from_columns(rows: Vec<usize>, values: Array2<T>) -> Self {
+        let errors = Array1::zeros(values.ncols());
+        Self {
+            rows,
+            values,
+            errors,
+            stops: Vec::new(),
+        }
+    }
+
     /// The number of columns, m_X.
     pub fn count(&self) -> usize {
         self.values.ncols()

@@ -68,6 +68,8 @@ pub struct Column<T> {
     pub residual: T,
     /// Why the decoder stopped.
     pub stop: Stop,
+    /// The variance of every entry of x, if the decoder knows it; see [`variance`](Self::variance).
+    pub(super) variances: Option<Vec<(usize, f64)>>,
 }
 
 impl<T: Real> Column<T> {
@@ -85,6 +87,7 @@ impl<T: Real> Column<T> {
             values,
             residual,
             stop,
+            variances: None,
         }
     }
 
@@ -97,7 +100,27 @@ impl<T: Real> Column<T> {
             values,
             residual,
             stop,
+            variances: None,
         }
+    }
+
+    /// Adds the variances of the entries, as `(index, variance)` pairs. Any other entry is certain.
+    #[must_use]
+    pub fn with_variances(self, variances: impl IntoIterator<Item = (usize, f64)>) -> Self {
+        let mut variances = Vec::from_iter(variances);
+        variances.sort_by_key(|&(index, _)| index);
+        Self {
+            variances: Some(variances),
+            ..self
+        }
+    }
+
+    /// The posterior variance of an entry, from a decoder such as
+    /// [`SparseBayes`](super::SparseBayes) that has one.
+    pub fn variance(&self, index: usize) -> Option<f64> {
+        let variances = self.variances.as_ref()?;
+        let place = variances.binary_search_by_key(&index, |&(index, _)| index);
+        Some(place.map_or(0.0, |place| variances[place].1))
     }
 
     /// The `(index, value)` pairs, by ascending index.

@@ -15,6 +15,7 @@
 mod ambiguity;
 mod back_projection;
 mod basis_pursuit;
+mod bayes;
 mod column;
 mod evidence;
 mod factor;
@@ -26,13 +27,14 @@ mod least_squares;
 mod linear_program;
 mod omp;
 mod pool;
-mod projection_or_pursuit;
 mod support;
 mod system;
 mod target;
 
 pub use back_projection::BackProjection;
 pub use basis_pursuit::{BasisPursuit, Certified};
+pub(crate) use bayes::Posterior;
+pub use bayes::SparseBayes;
 pub use column::{Column, Solution, Stop};
 pub use iht::Iht;
 pub use joint::JointPursuit;
@@ -40,7 +42,6 @@ pub use least_squares::LeastSquares;
 pub use linear_program::LpBasisPursuit;
 use ndarray::ArrayView2;
 pub use omp::Omp;
-pub(crate) use projection_or_pursuit::ProjectionOrPursuit;
 pub use system::System;
 
 use crate::error::Result;

@@ -3,6 +3,7 @@
 mod geometry;
 mod selection;
 mod span;
+mod tilt;
 mod units;
 
 use std::collections::HashSet;
@@ -10,6 +11,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use span::Span;
+pub(crate) use tilt::{Tilt, Tilts};
 
 use crate::error::{
     Error, Result, require, require_count, require_nonzero, require_positive, require_size,

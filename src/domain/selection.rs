@@ -73,6 +73,12 @@ impl Selection<'_> {
         projected
     }
 
+    /// The selected inputs of each of the user's points, normalised.
+    pub fn normalise<T: Real>(&self, points: ArrayView2<T>) -> Array2<f64> {
+        let mut tile = vec![0.0; points.nrows() * self.entries.len()];
+        self.normalise_rows(points, &mut tile).to_owned()
+    }
+
     fn normalise_rows<'t, T: Real>(
         &self,
         points: ArrayView2<T>,
@@ -133,18 +139,21 @@ impl Selection<'_> {
     }
 
     /// The gradient over all inputs at each of the user's points, from its slopes `along` the rows
-    /// of `weights`.
+    /// of `weights`, or without them along the selected inputs.
     pub fn gradients<T: Real>(
         &self,
         points: ArrayView2<T>,
         along: ArrayView2<f64>,
-        weights: ArrayView2<f64>,
+        weights: Option<ArrayView2<f64>>,
     ) -> Array2<T> {
         let height = (TILE_ENTRIES / self.entries.len().max(1)).max(1);
         let mut gradients = Array2::zeros(points.dim());
         let mut rows = gradients.rows_mut().into_iter().zip(points.rows());
         for along in along.axis_chunks_iter(Axis(0), height) {
-            let normalised = linalg::product(along, weights);
+            let normalised = match weights {
+                Some(weights) => linalg::product(along, weights),
+                None => along.as_standard_layout().into_owned(),
+            };
             for (slopes, (gradient, point)) in normalised.rows().into_iter().zip(&mut rows) {
                 let gradient = gradient.into_slice().expect("the layout is standard");
                 let slopes = slopes.to_slice().expect("the layout is standard");

@@ -202,6 +202,25 @@ impl Domain {
             })
     }
 
+    /// Refuses the point in this `row` of the runs given if it is of another problem: a log scale cannot
+    /// take it, or a fixed input has another value.
+    pub(crate) fn require_possible<T: Real>(&self, point: ArrayView1<T>, row: usize) -> Result<()> {
+        self.require_positive_on_log_scales(point, row)?;
+        for span in self.spans.iter().filter(|span| span.is_fixed()) {
+            for input in span.inputs() {
+                let name = format_args!("{} in row {row}", self.name(input));
+                let rule = format_args!("the domain fixes it at {}", span.run.lower);
+                require(
+                    point[input] == T::of(span.run.lower),
+                    name,
+                    point[input],
+                    rule,
+                )?;
+            }
+        }
+        Ok(())
+    }
+
     fn coarsest_span<T: Real>(&self) -> &Span {
         self.free_spans()
             .max_by(|a, b| a.resolution::<T>().total_cmp(&b.resolution::<T>()))

@@ -24,6 +24,23 @@ pub(crate) fn uniform_coordinates(
 ) -> Array2<f64> {
     let (rank, inputs) = directions.dim();
     let count = (MOST_DRAWS / inputs.max(1)).clamp(LEAST_POINTS, MOST_POINTS);
+    draw(domain, rank, count, rng, |rng| {
+        directions.dot(&in_cube(inputs, rng))
+    })
+}
+
+pub(super) fn in_cube(dim: usize, rng: &mut Generator) -> Array1<f64> {
+    Array1::from_shape_simple_fn(dim, || rng.random_range(-1.0..1.0))
+}
+
+/// `rank` orthonormal coordinates of `count` uniform points. On a ball, any such are alike.
+pub(super) fn draw(
+    domain: &Domain,
+    rank: usize,
+    count: usize,
+    rng: &mut Generator,
+    in_box: impl Fn(&mut Generator) -> Array1<f64>,
+) -> Array2<f64> {
     let mut coordinates = Array2::zeros((count, rank));
     // A uniform point of a ball is one of the sphere in two more dimensions, with those two left out.
     let rest =
@@ -33,9 +50,7 @@ pub(crate) fn uniform_coordinates(
             let along = gaussian_vector::<f64>(rank, rng);
             y.assign(&(&along / (along.dot(&along) + rng.sample(rest)).sqrt()));
         } else {
-            y.assign(&directions.dot(&Array1::from_shape_simple_fn(inputs, || {
-                rng.random_range(-1.0..1.0)
-            })));
+            y.assign(&in_box(rng));
         }
     }
     coordinates
@@ -57,5 +72,27 @@ impl Spectrum {
             slopes: svd.values,
             axes: svd.right.reversed_axes(),
         })
+    }
+
+    /// The same through the smaller Gram matrix. That is several times faster, and leaves out the
+    /// directions whose eigenvalues are lost in the rounding of the first.
+    pub fn of_moments(gradients: ArrayView2<f64>) -> Result<Self> {
+        let size = linalg::largest_magnitude(gradients).max(f64::MIN_POSITIVE);
+        let (scaled, is_wide) = (&gradients / size, gradients.nrows() < gradients.ncols());
+        let side = if is_wide { scaled.view() } else { scaled.t() };
+        let eigen = linalg::symmetric_eigen(linalg::gram(side).view())?;
+        let floor = 100.0 * f64::EPSILON * eigen.values.last().unwrap_or(&0.0);
+        let kept = Vec::from_iter(
+            (0..side.nrows())
+                .rev()
+                .filter(|&place| eigen.values[place] > floor),
+        );
+        let lengths = eigen.values.select(Axis(0), &kept).sqrt();
+        let mut axes = eigen.vectors.select(Axis(1), &kept).reversed_axes();
+        if is_wide {
+            axes = linalg::product(axes.view(), side) / lengths.view().insert_axis(Axis(1));
+        }
+        let slopes = lengths * (size / (gradients.nrows() as f64).sqrt());
+        Ok(Self { slopes, axes })
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use ndarray::{Array1, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
 use super::batch::Ledger;
@@ -12,9 +12,16 @@ use super::{Batch, Calibration, Function, Journal, Observer, Phase, Queries};
 use crate::context::Context;
 use crate::error::{Error, Result, require_count, require_finite};
 use crate::real::Real;
+use crate::runs::{Point, Recipe, Role, Runs};
 
 /// Enough points to debug a simulator with, without holding thousands of long vectors.
 const FAILURES_WITH_POINTS: usize = 100;
+
+/// Points with no shorter description are kept until their entries reach this many.
+const MOST_STORED_ENTRIES: usize = 1 << 23;
+
+/// No batch is filled up to more than this part of a budget, or nothing would be left to adapt.
+const LEAST_ROUNDS: usize = 8;
 
 /// A run of f that gave no number.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -42,6 +49,17 @@ pub struct Evaluator<'f, T: Real> {
     last_gradient: Option<(Key, Array1<T>)>,
     failures: Vec<Failure<T>>,
     calibration: Option<Calibration<T>>,
+    runs: Runs<T>,
+    /// The values of the runs that were given, by point. They cost nothing.
+    given: HashMap<Key, Option<T>>,
+    /// The values that came from there.
+    reused: usize,
+    /// The entries of the points that are kept whole.
+    stored: usize,
+    /// Where calibration and the first gradient are to be, if f varies there.
+    centre: Option<Array1<T>>,
+    /// The probes of many batches start from one point, which they share.
+    last_base: Option<Arc<Array2<T>>>,
 }
 
 impl<'f, T: Real> Evaluator<'f, T> {
@@ -50,6 +68,7 @@ impl<'f, T: Real> Evaluator<'f, T> {
         context.domain.require_representable::<T>()?;
         Ok(Self {
             function,
+            runs: Runs::new(context.domain.clone()),
             context,
             ledger: Ledger::default(),
             min_batch: 1,
@@ -57,12 +76,18 @@ impl<'f, T: Real> Evaluator<'f, T> {
             last_gradient: None,
             failures: Vec::new(),
             calibration: None,
+            given: HashMap::new(),
+            reused: 0,
+            stored: 0,
+            centre: None,
+            last_base: None,
         })
     }
 
     pub(crate) fn with_limits(mut self, budget: Option<usize>, min_batch: usize) -> Self {
         self.ledger.progress.budget = budget;
-        self.min_batch = min_batch;
+        self.min_batch =
+            min_batch.min(budget.map_or(usize::MAX, |budget| budget.div_ceil(LEAST_ROUNDS)));
         self
     }
 
@@ -74,6 +99,28 @@ impl<'f, T: Real> Evaluator<'f, T> {
         self.ledger.journal = journal;
         self.ledger.observer = observer;
         self
+    }
+
+    /// Starts the record with runs that the user already has.
+    pub(crate) fn with_runs(mut self, runs: Runs<T>) -> Result<Self> {
+        for index in 0..runs.len() {
+            (self.given).insert(key_of(runs.point(index)?.view()), runs.sound_value(index));
+        }
+        self.known.extend(
+            self.given
+                .iter()
+                .filter_map(|(&key, &value)| Some((key, value?))),
+        );
+        Ok(Self { runs, ..self })
+    }
+
+    /// Every run so far.
+    pub fn runs(&self) -> &Runs<T> {
+        &self.runs
+    }
+
+    pub(crate) fn take_runs(&mut self) -> Runs<T> {
+        std::mem::replace(&mut self.runs, Runs::new(self.context.domain.clone()))
     }
 
     /// The settings of the run.
@@ -88,63 +135,93 @@ impl<'f, T: Real> Evaluator<'f, T> {
         count: usize,
         point: impl Fn(usize) -> Array1<T> + Sync,
     ) -> Result<Vec<Option<T>>> {
-        self.evaluate(count, point, true)
+        self.values_as(count, |_| Role::Chosen, None, point)
     }
 
-    /// As [`values`](Self::values), for points that will not be asked for again. Without a journal
-    /// they need no digest, which costs as much as making the point.
-    pub(crate) fn values_once(
+    /// As [`values`](Self::values), for points that the record can make again and so need not hold.
+    pub(crate) fn values_from(
         &mut self,
         count: usize,
-        point: impl Fn(usize) -> Array1<T> + Sync,
+        role: Role,
+        recipe: Recipe<T>,
     ) -> Result<Vec<Option<T>>> {
-        self.evaluate(count, point, false)
+        self.values_as(count, |_| role, Some(recipe.clone()), &*recipe)
     }
 
-    fn evaluate(
+    /// As [`values`](Self::values), with a role for each run. A `recipe` makes the same points as `point`.
+    pub(crate) fn values_as(
         &mut self,
         count: usize,
+        role: impl Fn(usize) -> Role,
+        recipe: Option<Recipe<T>>,
         point: impl Fn(usize) -> Array1<T> + Sync,
-        remember: bool,
     ) -> Result<Vec<Option<T>>> {
-        let mut values = vec![None; count];
-        let affordable = count.min(self.remaining());
-        if affordable == 0 {
+        let (mut values, mut new) = (vec![None; count], Vec::new());
+        for (index, value) in values.iter_mut().enumerate() {
+            let key = (!self.given.is_empty())
+                .then(|| self.key(point(index)))
+                .transpose()?;
+            match key.and_then(|key| self.given.get(&key)) {
+                Some(&given) => (*value, self.reused) = (given, self.reused + 1),
+                None => new.push(index),
+            }
+        }
+        new.truncate(self.remaining());
+        if new.is_empty() {
             return Ok(values);
         }
         let spent = self.queries().total();
         self.ledger.progress.queries.batches += 1;
+        // Probes are not asked for again, and a digest costs as much as making the point.
+        let remember = new.iter().any(|&index| role(index) != Role::Probe);
         let keyed = remember || self.ledger.journal.is_some();
+        let make = |place: usize| point(new[place]);
         let batch = Batch::new(
-            affordable,
+            new.len(),
             keyed,
-            &point,
+            &make,
             &self.context.domain,
             &mut self.ledger,
         );
         self.function.evaluate(&batch);
-        for (index, slot) in batch.finish()?.into_iter().enumerate() {
-            match (slot.key, slot.entry) {
-                (Some(key), Some(Entry::Value(value))) => {
-                    values[index] = Some(T::of(value));
-                    if remember {
-                        self.known.insert(key, T::of(value));
-                    }
-                }
-                (_, Some(Entry::Failed(reason))) => {
+        let slots = batch.finish()?;
+        for (place, (slot, &index)) in slots.iter().zip(&new).enumerate() {
+            let outcome = match &slot.entry {
+                Some(Entry::Value(value)) => Ok(T::of(*value)),
+                Some(Entry::Failed(reason)) => {
                     let point = (self.failures.len() < FAILURES_WITH_POINTS)
                         .then(|| self.context.domain.to_user(point(index)))
                         .transpose()?;
                     self.failures.push(Failure {
-                        query: spent + index + 1,
-                        reason,
+                        query: spent + place + 1,
+                        reason: reason.clone(),
                         point,
                     });
+                    Err(reason.clone())
                 }
-                _ => {}
-            }
+                _ => continue,
+            };
+            values[index] = outcome.as_ref().ok().copied();
+            let kept = match &recipe {
+                Some(recipe) => Point::Made(recipe.clone(), index),
+                None if self.stored + self.context.dim() > MOST_STORED_ENTRIES => Point::Dropped,
+                None => {
+                    self.stored += self.context.dim();
+                    Point::Stored(point(index).into())
+                }
+            };
+            self.runs.push(kept, role(index), outcome);
+        }
+        for (slot, index) in slots.into_iter().zip(new) {
+            values[index].take_if(|value| self.screens_penalties() && self.runs.is_penalty(*value));
+            self.known
+                .extend(slot.key.zip(values[index]).filter(|_| remember));
         }
         Ok(values)
+    }
+
+    fn key(&self, point: Array1<T>) -> Result<Key> {
+        Ok(key_of(self.context.domain.to_user(point)?.view()))
     }
 
     /// f at the rows of `points`. A point that was evaluated before costs nothing.
@@ -174,8 +251,7 @@ impl<'f, T: Real> Evaluator<'f, T> {
 
     /// f at a point, if it has been paid for.
     pub(crate) fn known_value(&self, point: ArrayView1<T>) -> Result<Option<T>> {
-        let point = self.context.domain.to_user(point.to_owned())?;
-        Ok(self.known.get(&key_of(point.view())).copied())
+        Ok(self.known.get(&self.key(point.to_owned())?).copied())
     }
 
     /// The gradient that the function supplies, in normalised coordinates, for one query. Asking
@@ -241,7 +317,12 @@ impl<'f, T: Real> Evaluator<'f, T> {
         self.ledger.progress.queries
     }
 
-    /// How many of them the journal answered.
+    /// The queries, and the values that were asked for and found among the runs given.
+    pub(crate) fn answered(&self) -> usize {
+        self.queries().total() + self.reused
+    }
+
+    /// How many queries the journal answered.
     pub(crate) fn replayed(&self) -> usize {
         self.ledger.replayed
     }
@@ -277,6 +358,50 @@ impl<'f, T: Real> Evaluator<'f, T> {
             None => self.during(Phase::Calibration, Calibration::measure)?,
         };
         Ok(self.calibration.insert(calibration))
+    }
+
+    /// Measures the noise again at `point`, if a call there shows far more than is known.
+    pub(crate) fn confirm_noise_at(&mut self, point: &Array1<T>) -> Result<()> {
+        if let Some(mut calibration) = self.calibration.clone() {
+            self.during(Phase::Calibration, |f| calibration.confirm_at(f, point))?;
+            self.calibration = Some(calibration);
+        }
+        Ok(())
+    }
+
+    pub(crate) fn set_centre(&mut self, centre: Option<Array1<T>>) {
+        self.centre = centre;
+    }
+
+    /// Whether a penalty value counts as a failed run, as it does for `learn`.
+    pub(crate) fn screens_penalties(&self) -> bool {
+        self.centre.is_some()
+    }
+
+    pub(super) fn centre(&self) -> Option<&Array1<T>> {
+        self.centre.as_ref()
+    }
+
+    /// The share of a slope's square that its error may take, if the budget is too small for the
+    /// tolerance to be the limit. The error that a budget can reach is about its reciprocal.
+    pub(crate) fn affordable_error(&self) -> Option<f64> {
+        const AMPLE_PER_INPUT: usize = 8;
+        const REACHABLE: f64 = 0.3;
+        let is_tight = |&budget: &usize| {
+            self.centre.is_some() && budget < AMPLE_PER_INPUT * self.context.dim()
+        };
+        self.budget()
+            .filter(is_tight)
+            .map(|budget| REACHABLE / budget as f64)
+    }
+
+    /// A copy of `points` for a recipe to hold.
+    pub(crate) fn share(&mut self, points: ArrayView2<T>) -> Arc<Array2<T>> {
+        self.last_base.take_if(|last| **last != points);
+        Arc::clone(
+            self.last_base
+                .get_or_insert_with(|| Array2::from_shape_fn(points.dim(), |at| points[at]).into()),
+        )
     }
 
     /// The calibration, if a stage has paid for it.

@@ -1,5 +1,7 @@
 //! Measuring the noise of f, and the scales that decide a finite-difference step.
 
+use std::sync::Arc;
+
 use ndarray::{Array1, Array2, Axis};
 use rand::RngExt;
 
@@ -8,6 +10,7 @@ use crate::context::Context;
 use crate::error::Result;
 use crate::linalg::{self, LeastSquares};
 use crate::real::Real;
+use crate::runs::Role;
 use crate::statistics::{median, rms, standard_deviation};
 
 const FIRST_POINTS: usize = 4;
@@ -35,6 +38,29 @@ const LINE_ATTEMPTS: usize = 6;
 
 /// Below this share of the slope, noise is so small that a rough estimate of it is enough.
 const SLIGHT_NOISE: f64 = 1e-10;
+
+/// A tight budget first tries a straight line of three points, this many times the root of the
+/// resolution long. If the noise on it is under that share of the slope, nothing more is spent.
+const BRIEF_LENGTH: f64 = 8.0;
+const SLIGHT_UNDER_A_TIGHT_BUDGET: f64 = 1e-6;
+
+/// Values with no more digits than this were printed or held in `f32`.
+const PRINTED_DIGITS: i32 = 9;
+
+/// The stream of that line's signs, out of the way of the others.
+const BRIEF: usize = usize::MAX;
+
+/// A line is long enough for the last digit of f to change about this often.
+const STEPS_OF_A_DIGIT: f64 = 20.0;
+
+/// Idle workers lengthen a line up to this many points, beyond which it says no more.
+const MOST_LINE_POINTS: usize = 16;
+
+/// Noise that is this many times the known one is no chance, and spoils slopes.
+const LOUDER: f64 = 30.0;
+
+/// The entries of a line take this many sizes, a prime so that regular patterns of inputs differ in them.
+const SIZES: usize = 11;
 
 /// Long enough to show curvature through noise, and short against the domain.
 const WIDE_STEP: f64 = 0.05;
@@ -102,18 +128,72 @@ impl<T: Real> Calibration<T> {
             curvature: 0.0,
             digits: None,
         };
-        let Some(&(index, value)) = varying.first() else {
+        let Some(&largest) = varying.first() else {
             return Ok(calibration);
         };
-        let point = search_point(f.context(), index, length);
-        if let Some(line) = untied_line(f, &point, 0, length)? {
+        // The centre will not do if f fails there, or is on a plateau.
+        let is_alone = |&value: &f64| values.iter().filter(|&&other| other == value).count() == 1;
+        let at_centre = f
+            .centre()
+            .map(|centre| f.known_value(centre.view()))
+            .transpose()?;
+        let at_centre = at_centre.flatten().map(T::f64).filter(is_alone);
+        let (index, value) = at_centre.map_or(largest, |value| (0, value));
+        let mut point = search_point(f.context(), f.centre(), index, length);
+        // A line on which the last digit of f hardly changes would be wasted.
+        let digits = values
+            .iter()
+            .map(|&value| digits_of::<T>(value))
+            .max()
+            .unwrap_or(0);
+        let resolved = STEPS_OF_A_DIGIT * last_digit(value, digits) / calibration.slope;
+        let first_length = if at_centre.is_some() {
+            length.max(resolved)
+        } else {
+            length
+        };
+        let brief = f.affordable_error().map(|allowed| {
+            // A program that prints few digits is likely to read few too.
+            let shortest = if digits <= PRINTED_DIGITS {
+                length
+            } else {
+                BRIEF_LENGTH * resolution.sqrt()
+            };
+            let line = fit_line(
+                f,
+                &point,
+                BRIEF,
+                shortest.max(resolved).min(domain.longest_step()),
+                1,
+            )?;
+            Ok(line.filter(|line| line.noise <= allowed * calibration.slope))
+        });
+        if let Some(line) = brief.transpose()?.flatten() {
+            calibration.slope = calibration.slope.max(line.slope);
+            calibration.noise = line.noise;
+            calibration.digits = Some(digits).filter(|&digits| digits <= PRINTED_DIGITS);
+            if line.noise > SLIGHT_UNDER_A_TIGHT_BUDGET * calibration.slope {
+                calibration.curvature = wide_curvature(f, &point, line.noise)?;
+            }
+        } else if let Some(line) = untied_line(f, &point, 0, first_length)? {
             calibration.slope = calibration.slope.max(line.slope);
             calibration.noise = line.noise;
             if line.noise <= SLIGHT_NOISE * calibration.slope {
                 calibration.curvature = line.curvature;
             } else {
-                let other = search_point(f.context(), varying[1 % varying.len()].0, length);
-                calibration.confirm_noise(f, &line, value, &other, length)?;
+                let other = search_point(
+                    f.context(),
+                    f.centre(),
+                    varying
+                        .iter()
+                        .find(|other| other.0 != index)
+                        .unwrap_or(&largest)
+                        .0,
+                    length,
+                );
+                if calibration.confirm_noise(f, &line, value, &other, length)? {
+                    point = other;
+                }
                 calibration.curvature = wide_curvature(f, &point, calibration.noise)?;
             }
         }
@@ -125,7 +205,38 @@ impl<T: Real> Calibration<T> {
         Ok(calibration)
     }
 
+    /// Noise may differ from place to place. One call so near `point` that f can change by little more
+    /// than its noise shows that, and a line then measures it.
+    pub(super) fn confirm_at(&mut self, f: &mut Evaluator<T>, point: &Array1<T>) -> Result<()> {
+        let (domain, index) = (f.context().domain.clone(), f.runs().len());
+        let step = (self.noise / self.slope).max(domain.shortest_step::<T>());
+        if step >= LINE_LENGTH {
+            return Ok(());
+        }
+        f.values_at(point.view().insert_axis(Axis(0)))?;
+        let [(_, ahead), (_, value)] =
+            along_signs(f, point, LINE_ATTEMPTS * index - 1, step, &[1.0])?[..]
+        else {
+            return Ok(());
+        };
+        let known = self.noise_at(value);
+        if (ahead - value).abs() > LOUDER * (known + step * self.slope)
+            && let Some(line) = untied_line(
+                f,
+                point,
+                index,
+                LINE_LENGTH.max(domain.resolution::<T>().sqrt()),
+            )?
+            && line.noise > LOUDER * known
+        {
+            self.noise = line.noise;
+            self.curvature = wide_curvature(f, point, line.noise)?.max(self.slope);
+        }
+        Ok(())
+    }
+
     /// Real noise sets the step and every threshold, so three degrees of freedom are too few.
+    /// Returns whether `other` is far quieter, and so the place for slopes.
     fn confirm_noise(
         &mut self,
         f: &mut Evaluator<T>,
@@ -133,21 +244,20 @@ impl<T: Real> Calibration<T> {
         value: f64,
         other: &Array1<T>,
         length: f64,
-    ) -> Result<()> {
+    ) -> Result<bool> {
         let digit = last_digit(value, first.digits);
         if (digit / 30.0..digit).contains(&first.noise) {
             self.digits = Some(first.digits);
             self.noise = digit / 12_f64.sqrt();
         } else if let Some(second) = untied_line(f, other, 1, length)? {
-            // Noise that is a thousand times smaller elsewhere was a kink or a jump on the first line.
-            let was_a_kink = second.noise < 1e-3 * first.noise;
-            self.noise = if was_a_kink {
-                second.noise
-            } else {
-                rms(&[first.noise, second.noise])
-            };
+            // Noise that is a thousand times smaller elsewhere was a kink, a jump or a noisy region.
+            if second.noise < 1e-3 * first.noise {
+                self.noise = second.noise;
+                return Ok(true);
+            }
+            self.noise = rms(&[first.noise, second.noise]);
         }
-        Ok(())
+        Ok(false)
     }
 }
 
@@ -156,11 +266,23 @@ fn last_digit(value: f64, digits: i32) -> f64 {
     10_f64.powf(value.abs().log10().floor() + f64::from(1 - digits))
 }
 
-fn search_point<T: Real>(cx: &Context, index: usize, room: f64) -> Array1<T> {
-    cx.domain.with_room(
-        cx.domain.draw(&mut cx.rng("calibration point", index)),
-        room,
-    )
+/// The significant decimal digits in the shortest form of a value.
+fn digits_of<T: Real>(value: f64) -> i32 {
+    let text = format!("{:e}", T::of(value));
+    let mantissa = text.chars().take_while(|&c| c != 'e');
+    mantissa.filter(char::is_ascii_digit).count() as i32
+}
+
+/// The `centre` if there is one, and then random points.
+fn search_point<T: Real>(
+    cx: &Context,
+    centre: Option<&Array1<T>>,
+    index: usize,
+    room: f64,
+) -> Array1<T> {
+    let point = centre.filter(|_| index == 0).cloned();
+    let point = point.unwrap_or_else(|| cx.domain.draw(&mut cx.rng("calibration point", index)));
+    cx.domain.with_room(point, room)
 }
 
 /// Draws points until some differ. Returns all values, and the index and value of those that
@@ -170,11 +292,20 @@ fn find_variation<T: Real>(
     f: &mut Evaluator<T>,
     room: f64,
 ) -> Result<(Vec<f64>, Vec<(usize, f64)>)> {
-    let cx = f.context().clone();
     let (mut found, mut drawn): (Vec<(usize, f64)>, usize) = (Vec::new(), 0);
     loop {
         let count = drawn.max(FIRST_POINTS).max(f.min_batch());
-        let batch = f.values(count, |index| search_point(&cx, drawn + index, room))?;
+        let (cx, centre) = (f.context().clone(), f.centre().cloned());
+        let has_centre = centre.is_some() && drawn == 0;
+        let role = |index| {
+            if has_centre && index == 0 {
+                Role::Chosen
+            } else {
+                Role::Test
+            }
+        };
+        let recipe = Arc::new(move |index| search_point(&cx, centre.as_ref(), drawn + index, room));
+        let batch = f.values_as(count, role, Some(recipe.clone()), &*recipe)?;
         found.extend(
             (drawn..)
                 .zip(batch)
@@ -205,18 +336,31 @@ fn along_signs<T: Real>(
 ) -> Result<Vec<(f64, f64)>> {
     let centre = f.context().domain.with_room(centre.clone(), step);
     let mut rng = f.context().rng("calibration signs", index);
-    let signs = Array1::from_shape_simple_fn(centre.len(), || {
-        if rng.random() { T::one() } else { -T::one() }
-    });
+    let signs = Array1::from_shape_simple_fn(centre.len(), || rng.random::<bool>());
     let known = f.known_value(centre.view())?;
     let offsets: Vec<f64> = offsets
         .iter()
         .copied()
         .chain(known.is_none().then_some(0.0))
         .collect();
-    let values = f.values(offsets.len(), |index| {
-        &signs * T::of(offsets[index] * step) + &centre
-    })?;
+    let (centre, own) = (f.share(centre.view().insert_axis(Axis(0))), offsets.clone());
+    let recipe = Arc::new(move |index: usize| {
+        let shift = T::of(own[index] * step);
+        // Sizes differ a little, or the slopes of x0 - x1 would cancel on every other line.
+        let entry = |(input, &is_up): (usize, &bool)| {
+            let size = T::of(1.0 - (input % SIZES) as f64 / (8 * SIZES) as f64);
+            if is_up { shift * size } else { -shift * size }
+        };
+        Array1::from_iter(signs.iter().enumerate().map(entry)) + centre.row(0)
+    });
+    let role = |index: usize| {
+        if offsets[index] == 0.0 {
+            Role::Chosen
+        } else {
+            Role::Probe
+        }
+    };
+    let values = f.values_as(offsets.len(), role, Some(recipe.clone()), &*recipe)?;
     let measured = offsets.into_iter().zip(values).chain([(0.0, known)]);
     Ok(measured
         .filter_map(|(offset, value)| Some((offset, value?.f64())))
@@ -235,7 +379,7 @@ fn untied_line<T: Real>(
         // No two are equal, or a centre whose run failed would be asked for again.
         let limit = longest * (1.0 - attempt as f64 / 100.0);
         let length = (length * LINE_GROWTH.powi(attempt as i32)).min(limit);
-        if let Some(line) = fit_line(f, centre, LINE_ATTEMPTS * index + attempt, length)? {
+        if let Some(line) = fit_line(f, centre, LINE_ATTEMPTS * index + attempt, length, 3)? {
             return Ok(Some(line));
         }
     }
@@ -248,10 +392,13 @@ fn fit_line<T: Real>(
     centre: &Array1<T>,
     index: usize,
     length: f64,
+    degree: usize,
 ) -> Result<Option<Line>> {
     // Irrationally spaced: on a regular grid, rounded values can lie
     // exactly on a cubic.
-    let count = LINE_POINTS.max(f.min_batch());
+    let count = f
+        .min_batch()
+        .clamp(if degree == 1 { 3 } else { LINE_POINTS }, MOST_LINE_POINTS);
     let offset = |place: usize| {
         let jitter = ((place * place + 2) as f64).sqrt().fract() - 0.5;
         (2.0 * place as f64 + 1.0 + jitter) / count as f64 - 1.0
@@ -263,26 +410,27 @@ fn fit_line<T: Real>(
         length,
         &(0..count).map(offset).collect::<Vec<_>>(),
     )?;
-    let Some(freedom) = samples.len().checked_sub(4).filter(|&freedom| freedom >= 2) else {
+    let Some(freedom) = samples
+        .len()
+        .checked_sub(degree + 1)
+        .filter(|&freedom| freedom >= 2)
+    else {
         return Ok(None);
     };
     let mut values: Vec<f64> = samples.iter().map(|&(_, value)| value).collect();
     let changes = Array1::from(values.clone()) - median(&values);
-    let powers = Array2::from_shape_fn((samples.len(), 4), |(row, power)| {
+    let powers = Array2::from_shape_fn((samples.len(), degree + 1), |(row, power)| {
         samples[row].0.powi(power as i32)
     });
     let cubic = LeastSquares::new(powers.view())?;
     let coefficients = cubic.solve_one(changes.view());
     let residual = cubic.residual(changes.view().insert_axis(Axis(1)));
 
-    let digits = |&value: &f64| {
-        format!("{:e}", T::of(value))
-            .chars()
-            .take_while(|&c| c != 'e')
-            .filter(char::is_ascii_digit)
-            .count()
-    };
-    let digits = values.iter().map(digits).max().unwrap_or(0) as i32;
+    let digits = values
+        .iter()
+        .map(|&value| digits_of::<T>(value))
+        .max()
+        .unwrap_or(0);
     values.sort_by(f64::total_cmp);
     values.dedup();
     if 3 * values.len() < 2 * samples.len() {
@@ -292,7 +440,10 @@ fn fit_line<T: Real>(
     Ok(Some(Line {
         noise,
         slope: (coefficients[1].abs() - 8.0 * noise).max(0.0) / length,
-        curvature: 2.0 * coefficients[2].abs() / length / length,
+        curvature: 2.0
+            * (coefficients.get(2).map_or(0.0, |bend| bend.abs()) - 8.0 * noise).max(0.0)
+            / length
+            / length,
         digits,
     }))
 }

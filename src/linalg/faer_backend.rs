@@ -1,12 +1,17 @@
 //! The default backend. Every call is sequential, so results do not depend on the thread count.
 
 use faer::dyn_stack::{MemBuffer, MemStack};
+use faer::linalg::cholesky::llt::factor as llt;
 use faer::linalg::householder::{
     apply_block_householder_sequence_on_the_left_in_place_scratch as reflect_scratch,
     apply_block_householder_sequence_on_the_left_in_place_with_conj as reflect,
 };
+use faer::linalg::matmul::triangular::{self, BlockStructure};
 use faer::linalg::qr::no_pivoting::factor as qr;
-use faer::linalg::triangular_inverse::invert_upper_triangular;
+use faer::linalg::triangular_inverse::{invert_lower_triangular, invert_upper_triangular};
+use faer::linalg::triangular_solve::{
+    solve_lower_triangular_in_place, solve_upper_triangular_in_place,
+};
 use faer::linalg::{evd, matmul::matmul, svd};
 use faer::{Accum, ColMut, Conj, MatMut, MatRef, Par};
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, ShapeBuilder};
@@ -123,6 +128,64 @@ macro_rules! impl_backend {
                 )
                 .ok()?;
                 Some(vectors)
+            }
+
+            fn cholesky(a: Array2<Self>) -> Option<Array2<Self>> {
+                // It is symmetric, so either layout can be read as faer's own.
+                let mut a = if a.is_standard_layout() {
+                    a.reversed_axes()
+                } else {
+                    a
+                };
+                let (size, spec) = (a.nrows(), faer::Spec::default);
+                let scratch = llt::cholesky_in_place_scratch::<Self>(size, Par::Seq, spec());
+                llt::cholesky_in_place(
+                    view_mut(a.view_mut()),
+                    llt::LltRegularization::default(),
+                    Par::Seq,
+                    MemStack::new(&mut MemBuffer::new(scratch)),
+                    spec(),
+                )
+                .ok()?;
+                Some(a)
+            }
+
+            fn solve_lower(
+                lower: &Array2<Self>,
+                b: ArrayView2<Self>,
+                is_transposed: bool,
+            ) -> Array2<Self> {
+                let mut x = Array2::zeros(b.dim().f());
+                x.assign(&b);
+                let (lower, out) = (view(lower.view()), view_mut(x.view_mut()));
+                match is_transposed {
+                    true => solve_upper_triangular_in_place(lower.transpose(), out, Par::Seq),
+                    false => solve_lower_triangular_in_place(lower, out, Par::Seq),
+                }
+                x
+            }
+
+            fn invert_lower(lower: &Array2<Self>) -> Array2<Self> {
+                let mut inverse = Array2::zeros(lower.dim().f());
+                invert_lower_triangular(view_mut(inverse.view_mut()), view(lower.view()), Par::Seq);
+                inverse
+            }
+
+            fn gram(a: ArrayView2<Self>) -> Array2<Self> {
+                let mut out = Array2::zeros((a.nrows(), a.nrows()));
+                triangular::matmul(
+                    view_mut(out.view_mut()),
+                    BlockStructure::TriangularLower,
+                    Accum::Replace,
+                    view(a),
+                    BlockStructure::Rectangular,
+                    view(a).transpose(),
+                    BlockStructure::Rectangular,
+                    1.0,
+                    Par::Seq,
+                );
+                super::mirror_lower(&mut out);
+                out
             }
 
             fn inverted_qr(mut a: Array2<Self>) -> Option<(Array2<Self>, Array2<Self>)> {

@@ -64,16 +64,21 @@ impl<T: Backend> LeastSquares<T> {
 
     /// One solution for each column of `b`.
     pub(crate) fn solve(&self, b: ArrayView2<T>) -> Array2<T> {
-        product(self.inverse.view(), product(self.range.t(), b).view())
+        product(self.inverse.view(), self.compress(b).view())
     }
 
     pub(crate) fn solve_one(&self, b: ArrayView1<T>) -> Array1<T> {
         self.solve(b.insert_axis(Axis(1))).remove_axis(Axis(1))
     }
 
+    /// Each column of `b` in an orthonormal basis of the range of `a`.
+    pub(crate) fn compress(&self, b: ArrayView2<T>) -> Array2<T> {
+        product(self.range.t(), b)
+    }
+
     /// The part of each column of `b` that no `x` explains.
     pub(crate) fn residual(&self, b: ArrayView2<T>) -> Array2<T> {
-        &b - product(self.range.view(), product(self.range.t(), b).view())
+        &b - product(self.range.view(), self.compress(b).view())
     }
 
     /// `rows` in the coordinates in which the columns of `a` are orthonormal.

@@ -3,7 +3,9 @@
 
 use ndarray::linalg::general_mat_mul;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, NdFloat, ShapeBuilder};
-use ndarray_linalg::{Diag, Eig, EighInto, JobSvd, QRInto, SVDDCInto, SolveTriangular, UPLO};
+use ndarray_linalg::{
+    CholeskyInto, Diag, Eig, EighInto, JobSvd, QRInto, SVDDCInto, SolveTriangular, UPLO,
+};
 
 use super::{Backend, Eigen, Svd};
 
@@ -41,6 +43,25 @@ macro_rules! impl_backend {
                 let r = column_major(r.view());
                 let inverse = r.solve_triangular(UPLO::Upper, Diag::NonUnit, &identity);
                 Some((q, inverse.ok()?))
+            }
+
+            fn cholesky(a: Array2<Self>) -> Option<Array2<Self>> {
+                column_major(a.view()).cholesky_into(UPLO::Lower).ok()
+            }
+
+            fn solve_lower(
+                lower: &Array2<Self>,
+                b: ArrayView2<Self>,
+                is_transposed: bool,
+            ) -> Array2<Self> {
+                let b = column_major(b);
+                let solved = match is_transposed {
+                    true => {
+                        column_major(lower.t()).solve_triangular(UPLO::Upper, Diag::NonUnit, &b)
+                    }
+                    false => lower.solve_triangular(UPLO::Lower, Diag::NonUnit, &b),
+                };
+                solved.expect("the diagonal of a Cholesky factor is positive")
             }
 
             fn real_eigenvectors(a: ArrayView2<Self>) -> Option<Array2<Self>> {

@@ -1,11 +1,13 @@
 //! Dense linear algebra: the only code that names a backend.
 
+mod cholesky;
 #[cfg(not(feature = "mkl"))]
 mod faer_backend;
 mod least_squares;
 #[cfg(feature = "mkl")]
 mod mkl_backend;
 
+pub(crate) use cholesky::Cholesky;
 pub(crate) use least_squares::LeastSquares;
 use ndarray::{
     Array1, Array2, ArrayView, ArrayView1, ArrayView2, ArrayViewMut2, Axis, Dimension, NdFloat,
@@ -36,6 +38,27 @@ pub trait Backend: NdFloat {
     /// are dependent, the result is `None` or has a huge R^-1.
     #[doc(hidden)]
     fn inverted_qr(a: Array2<Self>) -> Option<(Array2<Self>, Array2<Self>)>;
+
+    /// L of a symmetric `a = L L^T` that is not empty, by columns and with any upper triangle. `None`
+    /// if `a` is not positive definite.
+    #[doc(hidden)]
+    fn cholesky(a: Array2<Self>) -> Option<Array2<Self>>;
+
+    /// L^-1 b, or L^-T b, for such an L and a `b` that is not empty.
+    #[doc(hidden)]
+    fn solve_lower(lower: &Array2<Self>, b: ArrayView2<Self>, is_transposed: bool) -> Array2<Self>;
+
+    /// L^-1. A backend may skip the zeros.
+    #[doc(hidden)]
+    fn invert_lower(lower: &Array2<Self>) -> Array2<Self> {
+        Self::solve_lower(lower, Array2::eye(lower.nrows()).view(), false)
+    }
+
+    /// `a a^T`. A backend may compute one half only.
+    #[doc(hidden)]
+    fn gram(a: ArrayView2<Self>) -> Array2<Self> {
+        product(a, a.t())
+    }
 }
 
 /// `a = left diag(values) right^T`, thin, with the values descending.
@@ -55,6 +78,31 @@ pub(crate) fn product<T: Backend>(a: ArrayView2<T>, b: ArrayView2<T>) -> Array2<
     let mut out = Array2::zeros((a.nrows(), b.ncols()));
     T::gemm(out.view_mut(), a, b);
     out
+}
+
+/// `a a^T`.
+pub(crate) fn gram<T: Backend>(a: ArrayView2<T>) -> Array2<T> {
+    T::gram(a)
+}
+
+/// Copies the lower triangle of a square matrix to the upper.
+pub(crate) fn mirror_lower<T: Copy>(a: &mut Array2<T>) {
+    for row in 0..a.nrows() {
+        let (above, rest) = a.view_mut().split_at(Axis(0), row);
+        (above.index_axis_move(Axis(1), row)).assign(&rest.slice(ndarray::s![0, ..row]));
+    }
+}
+
+pub(crate) fn add_to_diagonal(a: &mut Array2<f64>, value: f64) {
+    a.diag_mut().mapv_inplace(|entry| entry + value);
+}
+
+/// The squared length of each column.
+pub(crate) fn column_energies(a: ArrayView2<f64>) -> Array1<f64> {
+    match a.stride_of(Axis(0)) == 1 {
+        true => a.map_axis(Axis(0), |column| column.dot(&column)),
+        false => a.fold_axis(Axis(0), 0.0, |sum, entry| sum + entry * entry),
+    }
 }
 
 /// The matrix-vector product `a x`.

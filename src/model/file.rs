@@ -11,7 +11,9 @@ use crate::function::Journal;
 use crate::real::Real;
 
 const FORMAT: &str = "ridgefn-model";
-const VERSION: u32 = 1;
+
+/// Version 2 adds the profile `process`. Any other model is written as version 1, which every release reads.
+const VERSION: u32 = 2;
 
 const TOO_LARGE: &str = "a model file cannot hold that; keep such directions as an array";
 
@@ -45,7 +47,10 @@ impl<T: Real> Model<T> {
         self.require_dense_size()?;
         let document = Document {
             format: FORMAT.into(),
-            version: VERSION,
+            version: match self.profile {
+                Profile::Process(_) => VERSION,
+                _ => 1,
+            },
             precision: T::NAME.into(),
             model: self,
         };
@@ -73,8 +78,13 @@ impl<T: Real> Model<T> {
             format_args!("{format:?}"),
             format_args!("a model has {FORMAT:?}"),
         )?;
-        let rule = format_args!("this release reads version {VERSION}; upgrade ridgefn");
-        require(version == VERSION, "the format version", version, rule)?;
+        let rule = format_args!("this release reads versions 1 to {VERSION}; upgrade ridgefn");
+        require(
+            (1..=VERSION).contains(&version),
+            "the format version",
+            version,
+            rule,
+        )?;
         let rule = format_args!("{} was asked for; load it in its own precision", T::NAME);
         require(
             precision == T::NAME,

@@ -5,6 +5,7 @@ pub(crate) mod chebyshev;
 mod file;
 mod polynomial;
 mod prediction;
+pub(crate) mod process;
 mod profile;
 mod scale;
 
@@ -12,17 +13,19 @@ pub use additive::Additive;
 use ndarray::{Array1, Array2, Axis};
 pub use polynomial::Polynomial;
 pub(crate) use polynomial::{Region, Series, Terms};
+pub use process::GaussianProcess;
 pub use profile::{Profile, ProfileFunction};
 pub(crate) use scale::{Focus, Scale};
 use serde::{Deserialize, Serialize};
 
 use crate::data::Subspace;
 use crate::domain::Domain;
-use crate::error::{Error, Result, require_count};
+use crate::error::{Error, Result, require, require_count};
 
 use crate::real::Real;
 
-/// f^(x) = g^(A^ x). It never holds f. Points are rows, in the user's units.
+/// The directions A^ and a predictor f^, which is g^(A^ x) unless it is a [`GaussianProcess`]. It never
+/// holds f. Points are rows, in the user's units.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[serde(bound = "", try_from = "Parts<T>")]
 pub struct Model<T: Real = f64> {
@@ -60,6 +63,16 @@ impl<T: Real> Model<T> {
         )?;
         if let Some(function) = profile.function() {
             function.validate(subspace.directions().count())?;
+        }
+        if let Profile::Process(process) = &profile {
+            let (last, dim) = (process.stored.frame.inputs.last(), domain.dim());
+            let rule = format_args!("the domain has {dim} free inputs");
+            require(
+                last < Some(&dim),
+                "an input of the process",
+                last.unwrap_or(&0),
+                rule,
+            )?;
         }
         Ok(Self {
             domain,

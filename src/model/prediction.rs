@@ -1,8 +1,8 @@
 //! A model at the user's points.
 
-use ndarray::{Array1, Array2, ArrayView1, AsArray, Axis, Ix2};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, AsArray, Axis, Ix2};
 
-use super::{Model, ProfileFunction};
+use super::{GaussianProcess, Model, Profile, ProfileFunction};
 use crate::context::Context;
 use crate::error::{Error, Result, require_count, require_finite};
 use crate::function::{Evaluator, IntoOutcome, Serial};
@@ -14,13 +14,24 @@ impl<T: Real> Model<T> {
         &self,
         points: impl AsArray<'p, U, Ix2>,
     ) -> Result<Array2<f64>> {
-        let points = points.into();
-        require_count("inputs in each point", self.domain.inputs(), points.ncols())?;
         let directions = self.subspace.directions();
-        let coordinates = self
-            .domain
-            .select(directions.inputs())
-            .project(points, directions.weights().mapv(T::f64).view());
+        let weights = directions.weights().mapv(T::f64);
+        self.project(points.into(), directions.inputs(), Some(&weights))
+    }
+
+    /// These normalised `inputs` of each point, times the `weights` if there are any.
+    fn project<U: Real>(
+        &self,
+        points: ArrayView2<U>,
+        inputs: &[usize],
+        weights: Option<&Array2<f64>>,
+    ) -> Result<Array2<f64>> {
+        require_count("inputs in each point", self.domain.inputs(), points.ncols())?;
+        let selection = self.domain.select(inputs);
+        let coordinates = match weights {
+            Some(weights) => selection.project(points, weights.view()),
+            None => selection.normalise(points),
+        };
         if !coordinates.iter().all(|value| value.is_finite()) {
             require_finite("points", points)?;
             return Err(Error::invalid(
@@ -30,6 +41,16 @@ impl<T: Real> Model<T> {
             ));
         }
         Ok(coordinates)
+    }
+
+    /// The points in the coordinates of the process's own frame.
+    fn framed<U: Real>(
+        &self,
+        process: &GaussianProcess,
+        points: ArrayView2<U>,
+    ) -> Result<Array2<f64>> {
+        let frame = &process.stored.frame;
+        (self.project(points, &frame.inputs, frame.span.as_ref())).map(GaussianProcess::bounded)
     }
 
     pub(crate) fn stand_alone(&self) -> Result<&dyn ProfileFunction> {
@@ -43,11 +64,37 @@ impl<T: Real> Model<T> {
     /// f^ at each point. Beyond the fitted range it stays bounded; see
     /// [`extrapolates`](Self::extrapolates).
     pub fn predict<'p>(&self, points: impl AsArray<'p, T, Ix2>) -> Result<Array1<T>> {
-        let points = points.into();
-        Ok(self
-            .stand_alone()?
-            .values(self.coordinates(points)?.view())
-            .mapv(T::of))
+        Ok(self.predict_in_f64(points.into())?.mapv(T::of))
+    }
+
+    /// As [`predict`](Self::predict), for points in either precision, and with no rounding to `T`.
+    pub fn predict_in_f64<U: Real>(&self, points: ArrayView2<U>) -> Result<Array1<f64>> {
+        match &self.profile {
+            Profile::Process(process) => Ok(process.means(self.framed(process, points)?.view())),
+            _ => Ok(self.stand_alone()?.values(self.coordinates(points)?.view())),
+        }
+    }
+
+    /// f^ at each point, and the standard deviation of f about it, noise included. The deviations
+    /// are scaled to the errors that were measured at fresh points. Only the [`GaussianProcess`] of
+    /// [`learn`](crate::Pipeline::learn) has them.
+    pub fn predict_with_std<'p>(
+        &self,
+        points: impl AsArray<'p, T, Ix2>,
+    ) -> Result<(Array1<T>, Array1<T>)> {
+        let Profile::Process(process) = &self.profile else {
+            let rule = "only the Gaussian process that `learn` fits has standard deviations";
+            return Err(Error::invalid(
+                "the model's profile",
+                "of another kind",
+                rule,
+            ));
+        };
+        let x = self.framed(process, points.into())?;
+        Ok((
+            process.means(x.view()).mapv(T::of),
+            process.deviations(x.view())?.mapv(T::of),
+        ))
     }
 
     /// f^ at one point, such as a slice or a one-dimensional array.
@@ -58,6 +105,19 @@ impl<T: Real> Model<T> {
     /// The gradient of f^ at each point, in the user's units.
     pub fn gradients<'p>(&self, points: impl AsArray<'p, T, Ix2>) -> Result<Array2<T>> {
         let points = points.into();
+        if let Profile::Process(process) = &self.profile {
+            let (frame, along) = (
+                &process.stored.frame,
+                process.slopes(self.framed(process, points)?.view()),
+            );
+            require_finite("the slopes of the profile", along.view())?;
+            let weights = frame.span.as_ref().map(|span| span.view());
+            return Ok((self.domain.select(&frame.inputs)).gradients(
+                points,
+                along.view(),
+                weights,
+            ));
+        }
         let directions = self.subspace.directions();
         let along = self
             .stand_alone()?
@@ -70,13 +130,18 @@ impl<T: Real> Model<T> {
         require_finite("the slopes of the profile", along.view())?;
         let weights = directions.weights().mapv(T::f64);
         let selection = self.domain.select(directions.inputs());
-        Ok(selection.gradients(points, along.view(), weights.view()))
+        Ok(selection.gradients(points, along.view(), Some(weights.view())))
     }
 
     /// For each point, whether it is outside the domain or the range on which g^ was fitted. There a
     /// prediction is only a bounded guess.
     pub fn extrapolates<'p>(&self, points: impl AsArray<'p, T, Ix2>) -> Result<Vec<bool>> {
         let points = points.into();
+        if let Profile::Process(process) = &self.profile {
+            let covered = process.covered(self.framed(process, points)?.view());
+            let rows = covered.into_iter().zip(self.domain.holds(points)?);
+            return Ok(rows.map(|(covered, inside)| !(inside && covered)).collect());
+        }
         let (coordinates, inside) = (self.coordinates(points)?, self.domain.holds(points)?);
         let covered = |y| {
             self.profile

@@ -39,6 +39,8 @@ pub enum Profile {
     Additive(Additive),
     /// One polynomial of all the coordinates.
     Polynomial(super::Polynomial),
+    /// A Gaussian process, which also reads what lies outside the directions.
+    Process(super::GaussianProcess),
     /// A user's own. It cannot be saved.
     #[serde(skip)]
     Custom(Arc<dyn ProfileFunction>),
@@ -51,6 +53,7 @@ impl Profile {
             Self::Restriction => None,
             Self::Additive(function) => Some(function),
             Self::Polynomial(function) => Some(function),
+            Self::Process(function) => Some(function),
             Self::Custom(function) => Some(function.as_ref()),
         }
     }

@@ -28,12 +28,11 @@ pub struct NoiseAwareDifference;
 fn stencil<T: Real>(f: &mut Evaluator<T>) -> Result<Stencil> {
     let (domain, tolerance) = (f.context().domain.clone(), f.context().tolerance);
     let resolution = domain.resolution::<T>();
+    let allowed = (SHARE_OF_TOLERANCE * tolerance).max(f.affordable_error().unwrap_or(0.0));
     let known = f.calibrate()?;
     let (central, step) = if known.point.is_none() || known.slope == 0.0 {
         (false, resolution.sqrt())
-    } else if 4.0 * (known.noise / known.slope) * (known.curvature / known.slope)
-        <= SHARE_OF_TOLERANCE * tolerance
-    {
+    } else if 4.0 * (known.noise / known.slope) * (known.curvature / known.slope) <= allowed {
         (false, 2.0 * (known.noise / known.curvature).sqrt())
     } else {
         (true, (3.0 * known.noise / known.third_derivative()).cbrt())

@@ -1,5 +1,7 @@
 //! First differences, for every oracle that takes them.
 
+use std::sync::Arc;
+
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use crate::decoder::System;
@@ -7,6 +9,7 @@ use crate::error::{Result, require_count};
 use crate::function::Evaluator;
 use crate::linalg;
 use crate::real::Real;
+use crate::runs::Role;
 use crate::sensing::Sensing;
 
 /// A retry probes the other side, a little nearer: new points, and nearly the same accuracy.
@@ -21,8 +24,9 @@ pub(super) struct Stencil {
 }
 
 /// One base point's column of y, as far as it is known.
-struct Slopes<'p, T> {
-    point: ArrayView1<'p, T>,
+struct Slopes<T> {
+    /// Its row among the points.
+    point: usize,
     /// f at the point; central differences do without it.
     base: Option<T>,
     slopes: Vec<Option<T>>,
@@ -52,7 +56,7 @@ impl Stencil {
         } else {
             f.values_at(points)?
         };
-        let mut columns: Vec<Slopes<T>> = (points.rows().into_iter().zip(bases))
+        let mut columns: Vec<Slopes<T>> = (bases.into_iter().enumerate())
             .filter(|(_, base)| self.central || base.is_some())
             .map(|(point, base)| Slopes {
                 point,
@@ -61,8 +65,15 @@ impl Stencil {
                 largest_value: 0.0,
             })
             .collect();
+        let points = f.share(points);
         for attempt in 0..=self.retries {
-            self.probe_missing(f, &mut columns, phi, self.step * RETRY_FACTOR.powi(attempt))?;
+            self.probe_missing(
+                f,
+                &points,
+                &mut columns,
+                phi,
+                self.step * RETRY_FACTOR.powi(attempt),
+            )?;
         }
 
         let (mut y, mut noise) = (Array2::zeros((phi.rows(), 0)), Vec::new());
@@ -99,6 +110,7 @@ impl Stencil {
     fn probe_missing<T: Real>(
         &self,
         f: &mut Evaluator<T>,
+        points: &Arc<Array2<T>>,
         columns: &mut [Slopes<T>],
         phi: &Sensing<T>,
         step: f64,
@@ -108,16 +120,27 @@ impl Stencil {
             .filter(|&(column, row)| columns[column].slopes[row].is_none())
             .collect();
         let (step, sides) = (T::of(step), if self.central { 2 } else { 1 });
-        let values = f.values_once(sides * missing.len(), |index| {
-            let (column, row) = missing[index / sides];
-            let mut probe = columns[column].point.to_vec();
+        let places = Vec::from_iter(
+            missing
+                .iter()
+                .map(|&(column, row)| (columns[column].point, row)),
+        );
+        let (points, phi) = (points.clone(), phi.clone());
+        let recipe = Arc::new(move |index: usize| {
+            let (point, row) = places[index / sides];
+            let mut probe = points.row(point).to_vec();
             phi.add_row_to(
                 row,
-                if index % sides == 0 { step } else { -step },
+                if index.is_multiple_of(sides) {
+                    step
+                } else {
+                    -step
+                },
                 &mut probe,
             );
             probe.into()
-        })?;
+        });
+        let values = f.values_from(sides * missing.len(), Role::Probe, recipe)?;
         for (&(column, row), values) in missing.iter().zip(values.chunks(sides)) {
             let column = &mut columns[column];
             if let (Some(ahead), Some(behind)) =

@@ -4,7 +4,7 @@ use std::ops::ControlFlow;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use ndarray::ArrayView1;
+use ndarray::{ArrayView1, AsArray, Ix2};
 
 use super::{Fit, Pipeline};
 use crate::context::Context;
@@ -46,6 +46,8 @@ impl<T: Real> Pipeline<T> {
             check_points: Context::DEFAULT_CHECK_POINTS,
             budget: None,
             min_batch: 1,
+            rank: None,
+            given: None,
             journal: None,
             observer: None,
         })
@@ -132,6 +134,26 @@ impl<T: Real> PipelineBuilder<T> {
         })
     }
 
+    /// Fixes the number of directions, which by default the data decide. There are fewer only if f has
+    /// no more. The model of [`Pipeline::learn`] predicts as well at any rank.
+    pub fn rank(self, rank: impl Into<Option<usize>>) -> Self {
+        Self(Pipeline {
+            rank: rank.into(),
+            ..self.0
+        })
+    }
+
+    /// Starts from runs that you already have: a point in your units in each row of `x`, and f there
+    /// in `y`, where NaN is a failed run. The budget counts new calls only. The model of
+    /// [`Pipeline::learn`] is fitted to them too, and no pipeline pays for one of these points again.
+    pub fn runs<'r>(self, x: impl AsArray<'r, T, Ix2>, y: impl AsArray<'r, T>) -> Self {
+        let given = (x.into().to_owned(), y.into().to_owned());
+        Self(Pipeline {
+            given: Some(given.into()),
+            ..self.0
+        })
+    }
+
     /// Appends each finished call of f to this file, and takes from it the calls that it already
     /// holds. The file cannot tell one f from another, so give each f its own.
     pub fn journal(self, path: impl Into<PathBuf>) -> Self {
@@ -178,6 +200,7 @@ impl<T: Real> PipelineBuilder<T> {
             "use the number of workers",
         )?;
         require_nonzero("the budget", budget.unwrap_or(1))?;
+        require_nonzero("the rank", self.0.rank.unwrap_or(1))?;
         self.0.check_stages(None)?;
         Ok(self.0)
     }

@@ -3,20 +3,27 @@
 use ndarray::ArrayView1;
 
 use super::{Fit, Pipeline, Source};
-use crate::check::{Check, DirectionCheck, Verdict, check_predictions};
+use crate::check::{Check, DirectionCheck, Finding, Verdict, check_predictions, judge};
 use crate::context::Context;
-use crate::data::{Derivatives, Measurements, Subspace};
+use crate::data::{Derivatives, Measurements, Samples, Subspace};
 use crate::domain::Domain;
 use crate::error::{Result, require, require_count};
 use crate::function::{Evaluator, Function, IntoOutcome, Journal, Phase, Serial};
 use crate::real::Real;
-use crate::sampler::{Lab, MOST_CHEAP_RANK, Sampled};
+use crate::runs::Runs;
+use crate::sampler::{Lab, Sampled};
 use crate::stage::{Order, Plan};
-use crate::synthesizer::{Restriction, RidgeSynthesizer};
+use crate::synthesizer::{
+    Goal, Learned, Learner, MOST_CHEAP_RANK, PolynomialFit, Restriction, RidgeSynthesizer, Start,
+    Surrogate,
+};
 
 /// The rounds of the driver's own checks, out of the way of a sampler's.
 const FIRST_CHECK: usize = usize::MAX;
 const SECOND_CHECK: usize = usize::MAX - 1;
+
+/// The pairs that decide whether a model may live on the span of a fixed design.
+const PAIRS_BEFORE_A_MODEL: usize = 14;
 
 impl<T: Real> Pipeline<T> {
     /// Learns `f` on `domain`. `f` takes a point in the user's units and returns a number, a
@@ -35,35 +42,98 @@ impl<T: Real> Pipeline<T> {
     pub fn fit_function(&self, f: &mut dyn Function<T>, domain: &Domain) -> Result<Fit<T>> {
         let cx = &self.context(domain)?;
         let f = &mut self.evaluator(f, cx)?;
-        let Sampled {
-            systems,
+        let mut sampled = self.sample(f, cx)?;
+        let derivatives = sampled.decode(&*self.decoder)?;
+        sampled.systems.clear();
+        let (learned, paid) = self.answer(sampled, &derivatives, f, cx)?;
+        let Learned {
+            model,
+            mut findings,
             check,
-            verdict,
-            subspace,
-        } = self.sample(f, cx)?;
-        let derivatives = Derivatives::decode(&systems, &*self.decoder)?;
-        drop(systems);
-        let subspace = subspace.map_or_else(|| self.estimate(&derivatives, cx), Ok)?;
-        let subspace = self.noting_lost_points(subspace, &derivatives);
-        f.announce_rank(subspace.rank());
-        let cx = &Context {
-            tolerance: self.tolerance,
-            ..cx.clone()
-        };
-        f.set_tolerance(self.tolerance);
+        } = learned;
+        if f.screens_penalties() {
+            let penalties = f.runs().penalties().into_iter();
+            findings.extend(penalties.map(|(value, count)| Finding::Penalty { value, count }));
+        }
+        let findings = findings
+            .into_iter()
+            .fold(Vec::new(), |mut distinct, finding| {
+                distinct.extend((!distinct.contains(&finding)).then_some(finding));
+                distinct
+            });
+        Ok(Fit {
+            check: check.judged(&findings),
+            findings,
+            model,
+            derivatives,
+            queries: f.queries(),
+            replayed: f.replayed(),
+            failures: f.failures().to_vec(),
+            noise: f.calibration().map(|calibration| calibration.noise),
+            runs: f.take_runs(),
+            seed: self.seed,
+            source: Source::Queries {
+                paid,
+                has_random_gradients: self.has_random_gradients(),
+            },
+        })
+    }
 
+    /// The model with its findings, and the values that the check of its directions paid for.
+    fn answer(
+        &self,
+        sampled: Sampled<T>,
+        derivatives: &Derivatives<T>,
+        f: &mut Evaluator<T>,
+        cx: &Context,
+    ) -> Result<(Learned<T>, Samples<T>)> {
+        let Sampled {
+            check,
+            mut findings,
+            learned,
+            ..
+        } = sampled;
+        let goal = self.synthesizer.goal();
+        let subspace = match learned {
+            Some(mut learned) if goal != Goal::Span => {
+                learned.findings.extend(findings);
+                return Ok((learned, Samples::empty(0)));
+            }
+            Some(learned) => learned.model.subspace().clone(),
+            None => self.noting_lost_points(self.estimate(derivatives, cx)?, derivatives),
+        };
+        f.announce_rank(subspace.rank());
+        f.set_tolerance(self.tolerance);
+        let is_hopeless = findings.iter().any(|finding| match finding {
+            Finding::NoReduction => subspace.rank() > MOST_CHEAP_RANK,
+            other => matches!(other, Finding::NoVariation | Finding::TooManyFailures),
+        });
+        let is_too_fine = self.tolerance < Surrogate::FINEST_TOLERANCE
+            && check.as_ref().is_some_and(|check| check.score(f).passes);
+        if goal == Goal::Process && !is_hopeless && !is_too_fine {
+            let mut check = DirectionCheck::new(subspace.clone(), FIRST_CHECK, f);
+            check.extend(f, PAIRS_BEFORE_A_MODEL.min(f.remaining() / 4))?;
+            let start = Start::from_span(&subspace, check.score(f).passes);
+            let mut learned = Learner::new(start, f)?.complete(&*self.estimator, f)?;
+            learned.findings.extend(findings);
+            return Ok((learned, Samples::empty(0)));
+        }
+
+        let subspace = match self.rank {
+            Some(rank) if rank < subspace.rank() => subspace.leading(rank)?,
+            _ => subspace,
+        };
+        let cx = &f.context().clone();
         let mut check = check
             .filter(|check| check.subspace == subspace)
             .unwrap_or_else(|| DirectionCheck::new(subspace.clone(), FIRST_CHECK, f));
-        let is_hopeless = match verdict {
-            Some(Verdict::NoRidge) => subspace.rank() > MOST_CHEAP_RANK,
-            other => matches!(other, Some(Verdict::NoVariation | Verdict::Failed)),
-        };
         if !is_hopeless {
             check.complete(f)?;
         }
         let synthesizer: &dyn RidgeSynthesizer<T> = if is_hopeless {
             &Restriction
+        } else if goal == Goal::Process {
+            &PolynomialFit::default()
         } else {
             &*self.synthesizer
         };
@@ -73,7 +143,7 @@ impl<T: Real> Pipeline<T> {
 
         // Refined directions need a check of their own, unless the model's check can speak for them.
         let stands_alone = model.profile().function().is_some();
-        if !(stands_alone && check.finding(f).passes)
+        if !(stands_alone && check.score(f).passes)
             && f.remaining() > 2 * cx.check_points
             && differ(&subspace, model.subspace())?
         {
@@ -83,33 +153,33 @@ impl<T: Real> Pipeline<T> {
         let predictions = (stands_alone && subspace.rank() > 0)
             .then(|| check_predictions(&model, f))
             .transpose()?;
-        let mut conclusion = Check::new(
-            verdict,
-            check.finding(f),
-            predictions,
-            model.subspace().rank(),
-            f,
-        );
+        let (rank, directions) = (model.subspace().rank(), check.score(f));
+        if f.screens_penalties() && cx.is_no_reduction(rank) {
+            findings.push(Finding::NoReduction);
+        }
+        // Directions that span everything pass any check, and so are no answer by themselves.
+        let is_settled = is_hopeless
+            || findings.contains(&Finding::NoReduction)
+                && (!stands_alone || !f.screens_penalties());
+        if !is_settled {
+            let scores = [Some(directions), predictions].into_iter().flatten();
+            findings.extend(scores.flat_map(|score| score.findings(rank, f)));
+        }
         // Noise that is too slight to fail a check by itself can still spoil a fit.
         if let (Verdict::Good, Some(doubt)) | (Verdict::Partial, Some(doubt @ Verdict::Noisy)) =
-            (conclusion.verdict, doubt)
+            (judge(&findings), doubt)
         {
-            conclusion.verdict = doubt;
+            findings.extend(Finding::behind(doubt));
         }
-        Ok(Fit {
-            check: conclusion,
-            model,
-            derivatives,
-            queries: f.queries(),
-            replayed: f.replayed(),
-            failures: f.failures().to_vec(),
-            noise: f.calibration().map(|calibration| calibration.noise),
-            seed: self.seed,
-            source: Source::Queries {
-                paid: check.samples,
-                has_random_gradients: self.has_random_gradients(),
+        let scored = Check::new(self.tolerance).with_scores(directions, predictions, rank, cx);
+        Ok((
+            Learned {
+                model,
+                findings,
+                check: scored,
             },
-        })
+            check.samples,
+        ))
     }
 
     /// Runs only the sampler and the oracle. Compare decoders on a fixed design: an adaptive
@@ -166,17 +236,28 @@ impl<T: Real> Pipeline<T> {
     /// The settings for the stages that find the span.
     fn context(&self, domain: &Domain) -> Result<Context> {
         self.check_stages(Some(domain.dim()))?;
+        let (rank, dim) = (self.rank.unwrap_or(1), domain.dim());
+        require(
+            rank <= dim,
+            "the rank",
+            rank,
+            format_args!("it cannot exceed the {dim} free inputs"),
+        )?;
         Ok(Context {
             domain: domain.clone(),
             seed: self.seed,
             tolerance: self.synthesizer.span_tolerance(self.tolerance),
             final_tolerance: self.tolerance,
             check_points: self.check_points,
+            rank: self.rank,
         })
     }
 
     fn evaluator<'f>(&self, f: &'f mut dyn Function<T>, cx: &Context) -> Result<Evaluator<'f, T>> {
-        let evaluator = Evaluator::new(f, cx.clone())?.with_limits(self.budget, self.min_batch);
+        let mut evaluator = Evaluator::new(f, cx.clone())?.with_limits(self.budget, self.min_batch);
+        if let Some((x, y)) = self.given.as_deref() {
+            evaluator = evaluator.with_runs(Runs::given(&cx.domain, x.view(), y.view())?)?;
+        }
         let journal = self
             .journal
             .as_ref()
@@ -186,7 +267,13 @@ impl<T: Real> Pipeline<T> {
     }
 
     fn sample(&self, f: &mut Evaluator<T>, cx: &Context) -> Result<Sampled<T>> {
-        let mut lab = Lab::new(f, &*self.oracle, &*self.decoder, &*self.estimator);
+        let mut lab = Lab::new(
+            f,
+            &*self.oracle,
+            &*self.decoder,
+            &*self.estimator,
+            self.synthesizer.goal(),
+        );
         self.sampler.sample(&mut lab, cx)?;
         Ok(lab.sampled)
     }

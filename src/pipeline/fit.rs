@@ -4,11 +4,12 @@ use ndarray::{Array2, ArrayView1};
 use serde::{Deserialize, Serialize};
 
 use super::Source;
-use crate::check::{Check, Verdict};
+use crate::check::{Check, Finding, Verdict};
 use crate::data::{Derivatives, Subspace};
 use crate::function::{Failure, Queries};
 use crate::model::Model;
 use crate::real::Real;
+use crate::runs::Runs;
 
 /// What was learned, what it cost and how far it can be trusted. `Display` gives a short report.
 ///
@@ -21,6 +22,10 @@ pub struct Fit<T: Real = f64> {
     pub model: Model<T>,
     /// The verdict and the held-out errors.
     pub check: Check,
+    /// What the verdict rests on, what structure f has and why the run ended.
+    pub findings: Vec<Finding>,
+    /// Every run of f, with its point and its value. It is empty for a fit from a table.
+    pub runs: Runs<T>,
     /// The decoded gradients or Hessians.
     pub derivatives: Derivatives<T>,
     /// The calls of f.
@@ -40,6 +45,16 @@ impl<T: Real> Fit<T> {
     /// The conclusion of the check.
     pub fn verdict(&self) -> Verdict {
         self.check.verdict
+    }
+
+    /// The share of the variance of f that the answer misses at fresh points, if that was measured.
+    pub fn unexplained(&self) -> Option<f64> {
+        self.check.unexplained()
+    }
+
+    /// A 95% interval for that share, from the model of [`learn`](crate::Pipeline::learn).
+    pub fn unexplained_interval(&self) -> Option<(f64, f64)> {
+        self.check.interval
     }
 
     /// The span of the directions.

@@ -2,11 +2,11 @@
 
 use super::{Pipeline, PipelineBuilder};
 
-use crate::decoder::ProjectionOrPursuit;
+use crate::decoder::SparseBayes;
 use crate::oracle::NoiseAwareDifference;
 use crate::real::Real;
 use crate::sampler::Adaptive;
-use crate::synthesizer::{PolynomialFit, PrincipalAxes, RidgeSum};
+use crate::synthesizer::{PrincipalAxes, RidgeSum, Surrogate};
 
 impl<T: Real> Pipeline<T> {
     /// Learns f(x) = g(Ax) from as few queries as it can, with no rank, sparsity or step to choose.
@@ -15,8 +15,8 @@ impl<T: Real> Pipeline<T> {
     pub fn learn() -> PipelineBuilder<T> {
         Self::builder(Adaptive::default())
             .oracle(NoiseAwareDifference)
-            .decoder(ProjectionOrPursuit)
-            .synthesizer(PolynomialFit::default())
+            .decoder(SparseBayes)
+            .synthesizer(Surrogate)
     }
 
     /// Learns f(x) = sum of g_i(a_i . x): the number of ridges, their directions, which need not be

@@ -11,6 +11,8 @@ mod population;
 mod presets;
 mod profiled_presets;
 mod report;
+mod summary;
+mod weights;
 
 use std::fmt;
 use std::path::PathBuf;
@@ -20,6 +22,8 @@ pub(crate) use bootstrap::Source;
 pub use builder::PipelineBuilder;
 pub use fit::Fit;
 pub use intervals::{Bootstrap, Interval};
+use ndarray::{Array1, Array2};
+pub use summary::SummaryPlot;
 
 use crate::decoder::SparseDecoder;
 use crate::error::{Result, require};
@@ -45,6 +49,8 @@ pub struct Pipeline<T: Real = f64> {
     check_points: usize,
     budget: Option<usize>,
     min_batch: usize,
+    rank: Option<usize>,
+    given: Option<Arc<(Array2<T>, Array1<T>)>>,
     journal: Option<PathBuf>,
     observer: Option<Arc<Observer>>,
 }

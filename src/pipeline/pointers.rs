@@ -17,7 +17,7 @@ use crate::real::Real;
 use crate::sampler::{Lab, Sampler};
 use crate::sensing::Sensing;
 use crate::stage::{Order, Plan, Stage};
-use crate::synthesizer::RidgeSynthesizer;
+use crate::synthesizer::{Goal, RidgeSynthesizer};
 
 macro_rules! forward_stages {
     ($pointer:ident) => {
@@ -103,6 +103,10 @@ macro_rules! forward_stages {
 
             fn finds_directions(&self) -> bool {
                 (**self).finds_directions()
+            }
+
+            fn goal(&self) -> Goal {
+                (**self).goal()
             }
         }
     };

@@ -1,13 +1,13 @@
 //! Gradients that a bootstrap may treat as a random sample, and what is known to be missing from them.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::{Array2, ArrayView2, s};
 
 use super::Fit;
 use crate::data::{Directions, Samples};
 use crate::error::{Error, Result};
-use crate::fitting::{Fitted, Table, fit_along, folds, uniform_coordinates};
+use crate::fitting::{Fitted, Quadrature, Spectrum, Table, fit_along, folds, uniform_coordinates};
 use crate::linalg;
-use crate::model::{Profile, ProfileFunction, Region};
+use crate::model::{GaussianProcess, Profile, ProfileFunction, Region};
 use crate::random::stream;
 use crate::real::Real;
 use crate::synthesizer::PolynomialFit;
@@ -21,6 +21,11 @@ const MARGIN_OF_LEAK: f64 = 2.0;
 /// What a profile misses is of high degree, so its share of the squared gradient is about this many
 /// times its share of the variance.
 const ROUGHNESS_OF_ERROR: f64 = 8.0;
+
+/// What a model of a near ridge misses is mostly products of two inputs.
+const ROUGHNESS_OF_REMAINDER: f64 = 2.0;
+
+const AXES_PAST_RANK: usize = 10;
 
 /// Shares of the mean squared gradient that resampling cannot see.
 #[derive(Clone, Copy, Default)]
@@ -59,7 +64,39 @@ impl<T: Real> Fit<T> {
         }
     }
 
+    /// The gradients of the model, along its leading axes.
+    fn population_of(&self, process: &GaussianProcess) -> Result<Population> {
+        let Some(missed) = self.missed_slopes() else {
+            let rule = "an interval needs it; fit again with a larger budget, which leaves calls for tests";
+            return Err(Error::invalid("the error of the model", "unknown", rule));
+        };
+        let sample = Quadrature::fine(
+            self.model.domain(),
+            process,
+            &mut stream(self.seed, "eigenvalues", 0),
+        );
+        let gradients = sample.weigh(process.slopes(sample.points.view()));
+        let axes = Spectrum::new(gradients.view())?.axes;
+        let axes = axes.slice(s![..axes.nrows().min(self.rank() + AXES_PAST_RANK), ..]);
+        let roughness = if process.stored.frame.span.is_some() {
+            ROUGHNESS_OF_ERROR
+        } else {
+            ROUGHNESS_OF_REMAINDER
+        };
+        Ok(Population {
+            gradients: linalg::product(gradients.view(), axes.t()),
+            directions: linalg::product(process.stored.slice.view(), axes.t()),
+            unseen: Unseen {
+                outside: missed,
+                inside: (roughness - 1.0) * missed,
+            },
+        })
+    }
+
     pub(super) fn population(&self, paid: &Samples<T>, are_random: bool) -> Result<Population> {
+        if let Profile::Process(process) = self.model.profile() {
+            return self.population_of(process);
+        }
         let outside = self.check.leak.map(|leak| MARGIN_OF_LEAK * leak);
         let stands_alone = self.model.profile().function().is_some();
         let prefers_profile =

@@ -3,9 +3,9 @@
 use std::fmt;
 
 use super::Fit;
-use crate::check::Verdict;
+use crate::check::{Finding, Verdict, write_lines};
 use crate::real::Real;
-use crate::text::{list, plain};
+use crate::text::list;
 
 impl<T: Real> fmt::Display for Fit<T> {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -14,21 +14,40 @@ impl<T: Real> fmt::Display for Fit<T> {
         let failures = (self.failures.first())
             .map(|first| format!("{}; the first: {}", self.failures.len(), first.reason));
         let lines = [
-            ("rank", Some(rank)),
             ("inputs", self.shares_of_inputs()),
+            ("rank", Some(rank)),
+            ("direction 1", self.largest_weights(0)),
+            ("direction 2", self.largest_weights(1)),
             ("eigenvalues", self.spectrum()),
             ("queries", queries),
             ("journal", self.stale_journal()),
             ("failed runs", failures),
             ("decoder", self.decoder_trouble()),
         ];
-        let notes = (self.subspace().remarks().iter()).map(|remark| ("note", Some(remark.clone())));
-        for (label, text) in lines.into_iter().chain(notes) {
-            if let Some(text) = text {
-                writeln!(out, "{label:<12}{}", plain(&text))?;
-            }
-        }
-        write!(out, "{}", self.check)
+        let lines = lines
+            .into_iter()
+            .filter_map(|(label, text)| Some((label, text?)));
+        // The verdict says the rest.
+        let is_news = |finding: &&Finding| {
+            !matches!(
+                finding,
+                Finding::Accurate
+                    | Finding::Inaccurate
+                    | Finding::Unchecked
+                    | Finding::NoVariation
+                    | Finding::TooManyFailures
+                    | Finding::NotASum
+            )
+        };
+        let findings = self.findings.iter().filter(is_news).map(Finding::to_string);
+        let notes = findings
+            .chain(self.subspace().remarks().iter().cloned())
+            .map(|note| ("note", note));
+        let middle = Vec::from_iter(lines.chain(notes));
+        write_lines(
+            out,
+            [self.check.headline(), middle, self.check.outlook()].concat(),
+        )
     }
 }
 
@@ -41,6 +60,28 @@ impl<T: Real> Fit<T> {
             percent => format!("{name} {percent:.0}%"),
         };
         (!ranked.is_empty()).then(|| list(ranked.iter().map(share)))
+    }
+
+    fn largest_weights(&self, direction: usize) -> Option<String> {
+        /// Smaller weights would print as zero.
+        const LEAST: f64 = 0.005;
+        let (directions, domain) = (self.subspace().directions(), self.model.domain());
+        let row = directions
+            .weights()
+            .outer_iter()
+            .nth(direction)?
+            .mapv(T::f64);
+        let mut weights = Vec::from_iter(
+            directions
+                .inputs()
+                .iter()
+                .zip(row)
+                .filter(|(_, weight)| weight.abs() >= LEAST),
+        );
+        weights.sort_by(|a, b| b.1.abs().total_cmp(&a.1.abs()));
+        let named =
+            |(&input, weight)| format!("{weight:+.2} {}", domain.name(domain.input_of(input)));
+        Some(list(weights.into_iter().map(named))).filter(|text| !text.is_empty())
     }
 
     fn spectrum(&self) -> Option<String> {
@@ -61,7 +102,9 @@ impl<T: Real> Fit<T> {
     fn decoder_trouble(&self) -> Option<String> {
         let stops = self.derivatives.stops();
         let short = Vec::from_iter(stops.iter().filter(|stop| !stop.is_success()));
-        let first = short.first().filter(|_| self.verdict() != Verdict::Good)?;
+        let first = short
+            .first()
+            .filter(|_| self.verdict() != Verdict::Good && self.check.ending.is_none())?;
         Some(format!(
             "it left a residual in {} of {} columns ({first})",
             short.len(),

@@ -8,7 +8,7 @@ use super::scale::Axis;
 use crate::error::{Error, Result, require, require_count};
 use crate::linalg;
 use crate::model::{Model, ProfileFunction};
-use crate::pipeline::{Bootstrap, Fit};
+use crate::pipeline::{Bootstrap, Fit, SummaryPlot};
 use crate::real::Real;
 
 /// The eigenvalues shown past the rank: enough to see a gap.
@@ -149,6 +149,20 @@ pub fn summary<T: Real>(
                 rule,
             ))
         }
+    }
+}
+
+/// f against the first direction at the fit's own runs, with the model's curve. It is empty without a
+/// direction, or for a fit from a table.
+pub fn summary_of_runs<T: Real>(fit: &Fit<T>) -> Plot {
+    let plot = Plot::new(&coordinate(0), "f").title("Summary plot");
+    match fit.summary_plot() {
+        Some(SummaryPlot { runs, curve }) => {
+            let step = runs.len().div_ceil(MOST_DOTS);
+            plot.dots("f", runs.into_iter().step_by(step))
+                .line("model", curve)
+        }
+        None => plot,
     }
 }
 

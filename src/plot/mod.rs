@@ -26,5 +26,5 @@ mod studies;
 
 pub use content::Plot;
 pub use figure::Figure;
-pub use fits::{profiles, spectrum, summary, weights};
+pub use fits::{profiles, spectrum, summary, summary_of_runs, weights};
 pub use studies::{errors, heat_map, success_rates, transition_lines};

@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2};
 
 use super::{Lab, Probes, Sampler};
-use crate::check::Verdict;
+use crate::check::Finding;
 use crate::context::Context;
 use crate::data::Subspace;
 use crate::error::{Result, require, require_nonzero, require_size};
@@ -29,7 +29,7 @@ const ROUNDING_MARGIN: f64 = 100.0;
 /// at most L times, and measures L directions of random signs at the point reached. With forward
 /// differences that is at most 3 L + 2 queries.
 ///
-/// A direction with weights of both signs gets the verdict [`Partial`](Verdict::Partial).
+/// A direction with weights of both signs gets the verdict [`Partial`](crate::Verdict::Partial).
 #[derive(Clone, Copy, Debug)]
 pub struct Diagonal {
     resolution: usize,
@@ -134,7 +134,7 @@ impl<T: Real> Sampler<T> for Diagonal {
         lab.keep(system);
         // Random points seldom reach the corners in which such a model is wrong.
         if Self::misses(&lab.estimate(&lab.decode()?)?, cx.tolerance) {
-            lab.sampled.verdict = Some(Verdict::Partial);
+            lab.sampled.findings.push(Finding::Inaccurate);
         }
         Ok(())
     }

@@ -1,8 +1,10 @@
 //! A sampler's access to the stages after it.
 
+use std::sync::OnceLock;
+
 use ndarray::Array2;
 
-use crate::check::{DirectionCheck, Verdict};
+use crate::check::{DirectionCheck, Finding};
 use crate::data::{Derivatives, Subspace};
 use crate::decoder::{SparseDecoder, System};
 use crate::error::{Result, require, require_count, require_finite};
@@ -10,7 +12,9 @@ use crate::estimator::SubspaceEstimator;
 use crate::function::Evaluator;
 use crate::oracle::DirectionalOracle;
 use crate::real::Real;
+use crate::runs::Runs;
 use crate::sensing::Sensing;
+use crate::synthesizer::{End, Goal, Learned, Learner};
 
 /// What a sampler leaves behind.
 #[derive(Default)]
@@ -18,9 +22,21 @@ pub(crate) struct Sampled<T: Real> {
     pub systems: Vec<System<T>>,
     /// A check that it has begun, which need not be paid for again.
     pub check: Option<DirectionCheck<T>>,
-    pub verdict: Option<Verdict>,
-    /// The leading directions, if it gave up on the rest of the estimate.
-    pub subspace: Option<Subspace<T>>,
+    pub findings: Vec<Finding>,
+    /// The model that it has fitted and tested on the way.
+    pub learned: Option<Learned<T>>,
+    /// The systems, decoded.
+    decoded: OnceLock<Derivatives<T>>,
+}
+
+impl<T: Real> Sampled<T> {
+    pub fn decode(&self, decoder: &dyn SparseDecoder<T>) -> Result<Derivatives<T>> {
+        if let Some(decoded) = self.decoded.get() {
+            return Ok(decoded.clone());
+        }
+        let decoded = Derivatives::decode(&self.systems, decoder)?;
+        Ok(self.decoded.get_or_init(|| decoded).clone())
+    }
 }
 
 /// Measures for a sampler, keeps what it wants decoded, and shows it the estimate so far.
@@ -29,6 +45,7 @@ pub struct Lab<'a, 'f, T: Real> {
     oracle: &'a dyn DirectionalOracle<T>,
     decoder: &'a dyn SparseDecoder<T>,
     estimator: &'a dyn SubspaceEstimator<T>,
+    goal: Goal,
     pub(crate) sampled: Sampled<T>,
 }
 
@@ -38,12 +55,14 @@ impl<'a, 'f, T: Real> Lab<'a, 'f, T> {
         oracle: &'a dyn DirectionalOracle<T>,
         decoder: &'a dyn SparseDecoder<T>,
         estimator: &'a dyn SubspaceEstimator<T>,
+        goal: Goal,
     ) -> Self {
         Self {
             f,
             oracle,
             decoder,
             estimator,
+            goal,
             sampled: Sampled::default(),
         }
     }
@@ -51,6 +70,16 @@ impl<'a, 'f, T: Real> Lab<'a, 'f, T> {
     /// f itself, for values and for the budget.
     pub fn evaluator(&mut self) -> &mut Evaluator<'f, T> {
         self.f
+    }
+
+    /// Every run so far.
+    pub fn runs(&self) -> &Runs<T> {
+        self.f.runs()
+    }
+
+    /// What the pipeline's synthesizer wants the calls spent on.
+    pub fn goal(&self) -> Goal {
+        self.goal
     }
 
     /// The queries that the budget still allows.
@@ -88,16 +117,34 @@ impl<'a, 'f, T: Real> Lab<'a, 'f, T> {
     /// Adds a system to those that will be decoded.
     pub fn keep(&mut self, system: System<T>) {
         self.sampled.systems.push(system);
+        self.sampled.decoded.take();
     }
 
     /// Forgets the systems kept so far, so that better ones can take their place.
     pub fn clear(&mut self) {
         self.sampled.systems.clear();
+        self.sampled.decoded.take();
     }
 
     /// What the pipeline's decoder makes of the systems kept so far.
     pub fn decode(&self) -> Result<Derivatives<T>> {
-        Derivatives::decode(&self.sampled.systems, self.decoder)
+        self.sampled.decode(self.decoder)
+    }
+
+    /// The pipeline's decoder.
+    pub fn decoder(&self) -> &'a dyn SparseDecoder<T> {
+        self.decoder
+    }
+
+    /// The calls that slopes must leave to values, without which a model's error would be unknown.
+    pub(crate) fn reserve_for_values(&self) -> usize {
+        const LEAST_TESTS: usize = 14;
+        usize::from(self.goal == Goal::Process) * LEAST_TESTS
+    }
+
+    pub(crate) fn conclude(&mut self, learner: Learner<T>, end: End) -> Result<()> {
+        self.sampled.learned = Some(learner.conclude(end, self.goal, self.estimator, self.f)?);
+        Ok(())
     }
 
     /// What the pipeline's estimator makes of `derivatives`.

@@ -6,7 +6,6 @@ mod diagonal;
 mod lab;
 
 pub use adaptive::Adaptive;
-pub(crate) use adaptive::MOST_CHEAP_RANK;
 pub use design::{Design, Points, Probes};
 pub use diagonal::Diagonal;
 pub use lab::Lab;

@@ -177,6 +177,31 @@ impl<T: Real> Sensing<T> {
         dense
     }
 
+    /// The columns that may have an entry, ascending. Only sparse storage rules any out.
+    pub(crate) fn used_columns(&self) -> Vec<usize> {
+        let Kind::Sparse(sparse) = &self.kind else {
+            return (0..self.columns).collect();
+        };
+        let entries = (0..self.rows).flat_map(|row| sparse.rows.entries(row));
+        let mut used = Vec::from_iter(entries.map(|(column, _)| column));
+        used.sort_unstable();
+        used.dedup();
+        used
+    }
+
+    /// These columns, written out.
+    pub(crate) fn select(&self, columns: &[usize]) -> Array2<f64> {
+        let mut whole = vec![T::zero(); self.columns];
+        let mut selected = Array2::zeros((self.rows, columns.len()));
+        for (index, mut row) in selected.rows_mut().into_iter().enumerate() {
+            self.add_row_to(index, T::one(), &mut whole);
+            for (entry, &column) in row.iter_mut().zip(columns) {
+                *entry = std::mem::take(&mut whole[column]).f64();
+            }
+        }
+        selected
+    }
+
     /// The same matrix in another precision.
     pub fn cast<U: Real>(&self) -> Sensing<U> {
         let cast = |value: T| U::of(value.f64());

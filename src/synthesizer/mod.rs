@@ -7,6 +7,7 @@ mod polynomial;
 mod ranking;
 mod restriction;
 mod ridge_sum;
+mod surrogate;
 
 pub use diagonal_interpolation::DiagonalInterpolation;
 pub use dual_basis::DualBasis;
@@ -14,6 +15,10 @@ pub use polynomial::PolynomialFit;
 pub(crate) use polynomial::PrincipalAxes;
 pub use restriction::Restriction;
 pub use ridge_sum::RidgeSum;
+pub use surrogate::Surrogate;
+pub(crate) use surrogate::{
+    End, Learned, Learner, MOST_CHEAP_RANK, MOST_INPUTS, Start, default_budget,
+};
 
 use crate::check::Verdict;
 use crate::context::Context;
@@ -23,6 +28,18 @@ use crate::function::Evaluator;
 use crate::model::Model;
 use crate::real::Real;
 use crate::stage::Stage;
+
+/// What a synthesizer wants the calls of f spent on.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Goal {
+    /// Directions alone. It will make no calls.
+    Directions,
+    /// A checked span, in which it will make calls of its own.
+    Span,
+    /// The model of [`Surrogate`], which the pipeline then fits and tests while it samples.
+    Process,
+}
 
 /// Builds f^ from A^.
 pub trait RidgeSynthesizer<T: Real>: Stage {
@@ -59,5 +76,10 @@ pub trait RidgeSynthesizer<T: Real>: Stage {
     /// [`without_profile`](crate::PipelineBuilder::without_profile) keeps it.
     fn finds_directions(&self) -> bool {
         false
+    }
+
+    /// What it wants the calls spent on.
+    fn goal(&self) -> Goal {
+        Goal::Span
     }
 }

@@ -1,6 +1,6 @@
 //! The model of Algorithms 1 and 2.
 
-use super::RidgeSynthesizer;
+use super::{Goal, RidgeSynthesizer};
 use crate::context::Context;
 use crate::data::{Samples, Subspace};
 use crate::error::Result;
@@ -25,5 +25,9 @@ impl<T: Real> RidgeSynthesizer<T> for Restriction {
         cx: &Context,
     ) -> Result<Model<T>> {
         Model::new(cx.domain.clone(), subspace.clone(), Profile::Restriction)
+    }
+
+    fn goal(&self) -> Goal {
+        Goal::Directions
     }
 }

@@ -10,7 +10,7 @@ mod validation;
 pub use gradients::{GradientTable, from_gradients};
 pub use samples::{SampleTable, from_samples};
 
-use crate::check::{Check, Verdict};
+use crate::check::{Check, Finding, Verdict, judge};
 use crate::context::Context;
 use crate::data::Derivatives;
 use crate::domain::Domain;
@@ -19,6 +19,7 @@ use crate::function::Queries;
 use crate::model::Model;
 use crate::pipeline::{Fit, Source};
 use crate::real::Real;
+use crate::runs::Runs;
 
 /// Fewer rows than this see too little of heavy-tailed errors, and may use only that share of the tolerance.
 const ROWS_FOR_FULL_TOLERANCE: f64 = 200.0;
@@ -105,7 +106,7 @@ fn confirmed(mut check: Check, is_settled: bool) -> Check {
     let allowed = check.tolerance * check.points as f64 / ROWS_FOR_FULL_TOLERANCE;
     let is_ample = check.unexplained() <= Some(allowed);
     if check.verdict == Verdict::Good && !(is_ample && is_settled) {
-        check.verdict = Verdict::Unconfirmed;
+        check.verdict = judge(&[Finding::Accurate, Finding::Unchecked]);
     }
     check
 }
@@ -118,6 +119,11 @@ fn assemble<T: Real>(
     cx: &Context,
 ) -> Fit<T> {
     Fit {
+        findings: match check.verdict {
+            Verdict::Good => vec![Finding::Accurate],
+            other => Finding::behind(other).to_vec(),
+        },
+        runs: Runs::new(cx.domain.clone()),
         model,
         check,
         derivatives,

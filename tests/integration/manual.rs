@@ -19,7 +19,7 @@ fn the_readme_shows_the_quickstart_and_its_output() {
         &Domain::cube(10_000).unwrap(),
     );
     // The held-out errors are rounding, which differs between processors.
-    let is_stable = |line: &&str| !line.starts_with("held out") && !line.starts_with("checked");
+    let is_stable = |line: &&str| !line.starts_with("explains") && !line.starts_with("checked");
     for line in fit.unwrap().to_string().lines().filter(is_stable) {
         assert!(README.contains(line), "{line}");
     }

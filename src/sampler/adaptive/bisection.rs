@@ -7,6 +7,7 @@ use crate::error::Result;
 use crate::function::{Evaluator, Phase};
 use crate::linalg;
 use crate::real::Real;
+use crate::runs::Role;
 
 /// A half that holds at most this share of the change looks like part of a slope.
 const EVEN_SHARE: f64 = 0.75;
@@ -55,7 +56,10 @@ pub(super) fn locate_change<T: Real>(
         }
         for cut in CUTS {
             let place = ends[0] + cut * (ends[1] - ends[0]);
-            if let Some(value) = f.during(Phase::Check, |f| f.values(1, |_| at(place)))?[0] {
+            if let Some(value) = f.during(Phase::Check, |f| {
+                f.values_as(1, |_| Role::Probe, None, |_| at(place))
+            })?[0]
+            {
                 let value = value.f64();
                 let calmer = usize::from((value - values[0]).abs() > (value - values[1]).abs());
                 (ends[calmer], values[calmer]) = (place, value);

@@ -31,6 +31,14 @@ const KEPT_OVER_LEFT: f64 = 0.3;
 /// What a faint group usually costs when it holds one input.
 const ROWS_TO_LOCATE: usize = 2;
 
+/// A gradient is not sparse if this many rows settle no group, with that many more for each that they
+/// do. Sixteen groups all hold one of 30 inputs once in 20.
+const ROWS_BEFORE_GIVING_UP: usize = 16;
+const ROWS_PER_SETTLED: usize = 6;
+
+/// Slopes are precise if their errors are under this share of the gradient.
+const PRECISE: f64 = 1e-5;
+
 /// Slopes at one point.
 pub(super) trait Probe {
     /// The slope along each row, or `None` if they cannot all be had.
@@ -50,6 +58,8 @@ pub(super) struct Goal<'a> {
     pub known_length: f64,
     /// The share of the gradient's energy that may stay unfound.
     pub share: f64,
+    /// Whether to give up on a gradient that is not sparse, as the budget is too small to measure it whole.
+    pub may_give_up: bool,
     /// The larger share that a tight budget allows, given the inputs found and the rows left.
     pub thrifty_share: &'a dyn Fn(usize, usize) -> f64,
 }
@@ -61,10 +71,22 @@ pub(super) struct Record {
     settled: usize,
 }
 
+/// How much of the gradient a hunt accounts for.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Coverage {
+    /// All: every other derivative is zero.
+    Exact,
+    /// What the goal or the budget allows.
+    Enough,
+    GivenUp,
+}
+
 pub(super) struct Hunt<'a, P> {
     probe: &'a mut P,
     goal: &'a Goal<'a>,
     record: &'a mut Record,
+    /// The record when this hunt began.
+    before: Record,
     open: Vec<Group>,
     found: Vec<(usize, Slope)>,
 }
@@ -77,12 +99,19 @@ impl<'a, P: Probe> Hunt<'a, P> {
         goal: &'a Goal<'a>,
         record: &'a mut Record,
         rng: &mut Generator,
-    ) -> Result<Vec<(usize, Slope)>> {
+    ) -> Result<(Vec<(usize, Slope)>, Coverage)> {
+        let is_first_of_few = goal.may_give_up && goal.known_length == 0.0;
         let member = |input| {
             let uniform = 2.0 * rng.random::<f64>() - 1.0;
+            let weight = LEAST_WEIGHT.copysign(uniform) + (1.0 - LEAST_WEIGHT) * uniform;
             Member {
                 input,
-                weight: LEAST_WEIGHT.copysign(uniform) + (1.0 - LEAST_WEIGHT) * uniform,
+                // Real inputs come in runs of one sign, of which a sum tells a decoder most.
+                weight: if is_first_of_few {
+                    weight.abs()
+                } else {
+                    weight
+                },
                 position: 0.0,
             }
         };
@@ -90,11 +119,12 @@ impl<'a, P: Probe> Hunt<'a, P> {
         let mut hunt = Self {
             probe,
             goal,
+            before: *record,
             record,
             open: Vec::new(),
             found: Vec::new(),
         };
-        hunt.search(&members)?;
+        let is_finished = hunt.search(&members)?;
         // Dividing a pair also finds a faint neighbour, for which each later gradient would pay.
         let left: Vec<f64> = hunt
             .open
@@ -104,11 +134,17 @@ impl<'a, P: Probe> Hunt<'a, P> {
         let faintest_kept = KEPT_OVER_LEFT * median(&left);
         hunt.found
             .retain(|(_, slope)| slope.value.abs() >= faintest_kept);
-        Ok(hunt.found)
+        let is_cut_short = !is_finished || hunt.probe.affordable_rows() == 0;
+        let coverage = match is_finished && hunt.open.is_empty() {
+            true => Coverage::Exact,
+            false if hunt.is_fruitless() || is_first_of_few && is_cut_short => Coverage::GivenUp,
+            false => Coverage::Enough,
+        };
+        Ok((hunt.found, coverage))
     }
 
-    fn search(&mut self, members: &[Member]) -> Result<()> {
-        let started = self.record.rows;
+    /// Returns false if the probe gave out, or the budget did.
+    fn search(&mut self, members: &[Member]) -> Result<bool> {
         let parts = runs(
             members,
             self.goal
@@ -117,8 +153,11 @@ impl<'a, P: Probe> Hunt<'a, P> {
                 .min(self.probe.affordable_rows()),
         );
         let Some(sums) = self.measure(parts.iter().map(|part| sum_row(part)).collect())? else {
-            return Ok(());
+            return Ok(false);
         };
+        if sums.is_empty() {
+            return Ok(members.is_empty());
+        }
         for (members, sum) in parts.into_iter().zip(sums) {
             self.file(Group {
                 members,
@@ -127,14 +166,14 @@ impl<'a, P: Probe> Hunt<'a, P> {
             });
         }
 
-        if self.open_while(usize::MAX, |hunt, _| hunt.needed(hunt.goal.share))? {
-            let spent = (self.record.rows - started) as f64;
-            self.open_while(
-                POLISH_ROWS + (POLISH_FACTOR * spent) as usize,
-                Self::worth_polishing,
-            )?;
+        if !self.open_while(usize::MAX, |hunt, _| hunt.needed(hunt.goal.share))? {
+            return Ok(false);
         }
-        Ok(())
+        let spent = (self.record.rows - self.before.rows) as f64;
+        self.open_while(
+            POLISH_ROWS + (POLISH_FACTOR * spent) as usize,
+            Self::worth_polishing,
+        )
     }
 
     /// Opens as many of the loudest groups as `wanted` says, round after round, for about
@@ -148,6 +187,9 @@ impl<'a, P: Probe> Hunt<'a, P> {
         loop {
             self.open
                 .sort_by(|a, b| b.sum.value.abs().total_cmp(&a.sum.value.abs()));
+            if self.is_fruitless() && !self.open.is_empty() {
+                return Ok(false);
+            }
             let rows = limit
                 .saturating_sub(self.record.rows)
                 .min(self.probe.affordable_rows());
@@ -157,6 +199,24 @@ impl<'a, P: Probe> Hunt<'a, P> {
                 return Ok(count == 0);
             }
         }
+    }
+
+    fn is_fruitless(&self) -> bool {
+        let (rows, settled) = (
+            self.record.rows - self.before.rows,
+            self.record.settled - self.before.settled,
+        );
+        // Under noise a group also settles by being faint, which is no sign of a sparse gradient.
+        let sums = || {
+            self.open
+                .iter()
+                .map(|group| group.sum)
+                .chain(self.found.iter().map(|&(_, slope)| slope))
+        };
+        let length = sums().map(|sum| sum.value).fold(0.0, f64::hypot);
+        let is_precise = sums().all(|sum| sum.error <= PRECISE * length);
+        self.goal.may_give_up
+            && rows >= ROWS_BEFORE_GIVING_UP + ROWS_PER_SETTLED * settled * usize::from(is_precise)
     }
 
     fn is_locating(&self) -> bool {

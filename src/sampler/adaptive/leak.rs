@@ -1,8 +1,11 @@
 //! Checking a span in stages, and choosing where to take the next gradient.
 
-use crate::check::{DirectionCheck, test_spread};
+use ndarray::Array1;
+
+use crate::check::{DirectionCheck, Pair, test_spread};
+use crate::data::Subspace;
 use crate::error::Result;
-use crate::function::Evaluator;
+use crate::function::{Evaluator, Phase};
 use crate::real::Real;
 use crate::statistics::{median, position_of_largest, standard_deviation};
 
@@ -24,6 +27,8 @@ const TOLERANCE_OVER_NOISE: f64 = 6.0;
 /// What is reason enough for another gradient.
 #[derive(Clone, Copy)]
 pub(super) enum Suspicion {
+    /// A leak that shows at the first look.
+    Glaring,
     /// A leak above the tolerance.
     Leaks,
     /// That, or one pair far above the rest.
@@ -52,12 +57,40 @@ pub(super) fn find_leak<T: Real>(
         let limit = limit * (look.shares.len() as f64 / pairs as f64).max(1.0);
         if look.shares.iter().sum::<f64>() > limit * look.tolerance || look.arouses(suspicion) {
             return Ok(look.worst(check));
+        } else if matches!(suspicion, Suspicion::Glaring) && !look.shares.is_empty() {
+            return Ok(None);
         }
     }
     check.complete(f)?;
     let look = Look::new(check, gradient_length, f);
     let fails = !check.evidence.is_within(look.tolerance, look.spread) || look.arouses(suspicion);
     Ok(look.worst(check).filter(|_| fails))
+}
+
+/// A pair from `point`, where f has this value, if it leaks. f has the standard deviation `spread`.
+pub(super) fn leak_at<T: Real>(
+    (point, value): (Array1<T>, f64),
+    spread: f64,
+    span: &Subspace<T>,
+    f: &mut Evaluator<T>,
+) -> Result<Option<Pair<T>>> {
+    let cx = f.context().clone();
+    if span.rank() == cx.dim() {
+        return Ok(None);
+    }
+    let target = cx.domain.draw(&mut cx.rng("partner", f.runs().len()));
+    let partner = span.slide(&cx.domain, point.view(), target);
+    let Some(other) = f.during(Phase::Check, |f| f.values(1, |_| partner.clone()))?[0] else {
+        return Ok(None);
+    };
+    // The difference of two values has twice the variance of one.
+    let least =
+        ((2.0 * cx.tolerance).sqrt() * spread).max(TOLERANCE_OVER_NOISE * f.noise_at(value));
+    Ok(((other.f64() - value).abs() > least).then(|| Pair {
+        points: [point, partner],
+        values: [value, other.f64()],
+        is_long: true,
+    }))
 }
 
 /// The leak of each pair so far, and what it is measured against.
@@ -97,7 +130,7 @@ impl Look {
         let least = (OUTLIER_OVER_MEDIAN * median(&self.shares))
             .max(OUTLIER_SHARE_OF_TOLERANCE * self.tolerance);
         match suspicion {
-            Suspicion::Leaks => false,
+            Suspicion::Glaring | Suspicion::Leaks => false,
             Suspicion::Outliers => self.shares.iter().any(|&share| share > least),
             Suspicion::Always => self.shares.len() >= EARLY_LOOKS[1].0,
         }

@@ -1,50 +1,50 @@
 //! The sampler of [`Pipeline::learn`](crate::Pipeline::learn).
 
 mod bisection;
+mod compressive;
 mod fullness;
 mod group;
 mod hunt;
 mod leak;
+mod probe;
+mod sketch;
+mod span;
 mod survey;
 
-use bisection::{Change, locate_change};
-use fullness::{fills_most_of_the_space, has_a_faint_tail, is_diffuse_beyond, leading_directions};
-use leak::{Suspicion, find_leak};
+use leak::leak_at;
+use ndarray::Array1;
+use rand::RngExt;
+use span::{Closure, SpanSearch};
 use survey::Survey;
 
 use super::{Lab, Sampler};
-use crate::check::{DirectionCheck, Verdict};
+use crate::check::Finding;
 use crate::context::Context;
-use crate::data::{Derivatives, Subspace};
 use crate::error::{Result, require};
+use crate::function::Evaluator;
 use crate::real::Real;
 use crate::stage::{Order, Plan, Stage};
+use crate::synthesizer::{Goal, Learner, MOST_INPUTS, Start, Surrogate};
 
-/// The gradients in a row that may add no direction before the sampler gives up.
-const MOST_STALLS: i32 = 4;
+/// The first gradient is taken this far off centre in every input. Near the centre it is most like the
+/// mean gradient, and at the centre itself a symmetric f has a kink or no slope.
+const OFF_CENTRE: f64 = 0.03;
 
-/// Each such gradient lowers by this factor the share that the next may leave unfound.
-const DILIGENCE_AFTER_A_STALL: f64 = 0.25;
+/// With a budget under this, every call goes to a value: a model needs that many to beat the mean.
+const LEAST_BUDGET_FOR_SLOPES: usize = 32;
 
-/// The share of a budget that no new gradient may take from the check and the profile.
-const RESERVED_SHARE: f64 = 0.04;
+/// Under noise above this share of the slope, values far apart say more than differences do.
+const MOST_NOISE_FOR_SLOPES: f64 = 0.03;
 
-/// Just as many gradients as ridges are often nearly dependent, which magnifies their errors.
-const RIDGES_PER_SPARE: usize = 8;
+/// Several gradients give better directions than a model of fewer values than this.
+const VALUES_FOR_DIRECTIONS: usize = 100;
 
-/// A rank above this share of the dimension is no reduction.
-const USELESS_RANK: f64 = 0.75;
-
-/// A profile in this many coordinates is worth having even if they are all the inputs.
-pub(crate) const MOST_CHEAP_RANK: usize = 4;
-
-const DIFFUSE: &str = "What these directions leave is spread over many others.";
-
-/// Takes one gradient, checks the span at fresh points, takes the next gradient where the check is
-/// worst, and stops when the check passes. It needs no rank, sparsity or number of points.
+/// Measures the gradient near the centre, by group testing if it is sparse and by compressive sensing
+/// if not. If f is an exact ridge, it takes the next gradient where the span so far leaks most, until
+/// the span is closed. Otherwise it leaves the calls to values, from which a model gives the
+/// directions. It needs no rank, sparsity or number of points.
 ///
-/// The first gradient costs about 2.5 queries for each input that matters, and at most d. Later
-/// ones cost one for each. Gradients reach the decoder as slopes along orthonormal rows.
+/// A sparse gradient costs about 2.5 queries for each input that matters, and later ones one for each.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Adaptive {
     most_rank: Option<usize>,
@@ -52,64 +52,14 @@ pub struct Adaptive {
 
 impl Adaptive {
     /// For the span of a sum of up to `ridges` ridges. Any such rank is accepted, even the full
-    /// dimension, and a higher one gives [`Verdict::NoRidge`]. It takes a few spare gradients, since
-    /// a weak ridge must be as accurate as a strong one. It stops early in a tail of many directions
-    /// that are together far below the tolerance.
+    /// dimension, and a higher one gives [`NoRidge`](crate::Verdict::NoRidge). It takes a few spare
+    /// gradients, since a weak ridge must be as accurate as a strong one. It stops early in a tail of
+    /// many directions that are together far below the tolerance.
     pub fn for_sums(ridges: usize) -> Self {
         Self {
             most_rank: Some(ridges),
         }
     }
-
-    /// Whether more gradients would only add more directions. If so, the lab holds the conclusion.
-    fn is_futile<T: Real>(
-        &self,
-        gradients: &Derivatives<T>,
-        subspace: &Subspace<T>,
-        has_grown: bool,
-        lab: &mut Lab<T>,
-        cx: &Context,
-    ) -> Result<bool> {
-        let half_is_too_many = self.most_rank.is_none_or(|most| most <= cx.dim() / 2);
-        let is_full = self.most_rank.is_some_and(|most| subspace.rank() > most)
-            || (half_is_too_many
-                && has_grown
-                && fills_most_of_the_space(gradients.values(), cx.dim())?);
-        if self.most_rank.is_some() {
-            lab.sampled.verdict = is_full.then_some(Verdict::NoRidge).or(lab.sampled.verdict);
-            return Ok(is_full || has_a_faint_tail(subspace, cx.final_tolerance));
-        }
-        if is_full {
-            conclude_at_full_rank(subspace, lab)?;
-            return Ok(true);
-        }
-        // A budget says how far the user wants a remainder followed.
-        if lab.evaluator().budget().is_none()
-            && let Some(leading) = leading_directions(subspace)?
-            && is_diffuse_beyond(&leading, gradients)?
-        {
-            let remark = format!("{DIFFUSE} Set a budget to follow it.");
-            lab.sampled.subspace = Some(leading.with_remark(remark));
-            return Ok(true);
-        }
-        Ok(false)
-    }
-
-    fn wants_a_spare<T: Real>(&self, gradients: &Derivatives<T>, rank: usize) -> bool {
-        let is_short = gradients.count() < rank + rank.div_ceil(RIDGES_PER_SPARE);
-        self.most_rank.is_some() && is_short && rank < gradients.rows().len()
-    }
-}
-
-/// f varies along most directions, but a few of them may still carry nearly all of it.
-fn conclude_at_full_rank<T: Real>(subspace: &Subspace<T>, lab: &mut Lab<T>) -> Result<()> {
-    match leading_directions(subspace)? {
-        Some(leading) if subspace.rank() > MOST_CHEAP_RANK => {
-            lab.sampled.subspace = Some(leading.with_remark(DIFFUSE))
-        }
-        _ => lab.sampled.verdict = Some(Verdict::NoRidge),
-    }
-    Ok(())
 }
 
 impl Stage for Adaptive {
@@ -126,66 +76,100 @@ impl Stage for Adaptive {
 
 impl<T: Real> Sampler<T> for Adaptive {
     fn sample(&self, lab: &mut Lab<T>, cx: &Context) -> Result<()> {
-        let step = lab.reach()?;
+        let (is_sum, wants_model) = (self.most_rank.is_some(), lab.goal() == Goal::Process);
+        let centre = (!is_sum).then(|| near_centre(lab.evaluator()));
+        lab.evaluator().set_centre(centre.clone());
+        let mut search = SpanSearch::new(Survey::new(!is_sum), self.most_rank, cx);
+        if wants_model
+            && lab.remaining() < LEAST_BUDGET_FOR_SLOPES
+            && lab.runs().first_probed().is_none()
+        {
+            return model(&mut search, Closure::Open, lab, cx);
+        }
+
+        lab.reach()?;
         let f = lab.evaluator();
-        let mut next = f.calibration().and_then(|known| known.point.clone());
-        if let (Some(known), None) = (f.calibration(), &next) {
-            lab.sampled.verdict = Some(match known.searched {
-                _ if f.remaining() == 0 => Verdict::Unconfirmed,
-                searched if searched < f.failures().len() / 4 + 2 => Verdict::Failed,
-                _ => Verdict::NoVariation,
-            });
+        let first = f.calibration().map_or(centre, |known| known.point.clone());
+        if let (Some(known), None) = (f.calibration(), &first) {
+            lab.sampled.findings = vec![match known.searched {
+                _ if f.remaining() == 0 => Finding::Unchecked,
+                searched if searched < f.failures().len() / 4 + 2 => Finding::TooManyFailures,
+                _ => Finding::NoVariation,
+            }];
             return Ok(());
         }
-
-        let reserve = (RESERVED_SHARE * f.budget().unwrap_or(0) as f64) as usize;
-        let (mut survey, mut rank, mut stalls) = (Survey::new(), 0, 0);
-        for round in 0.. {
-            if let Some(point) = next.take() {
-                survey.add(point, DILIGENCE_AFTER_A_STALL.powi(stalls), lab, cx)?;
-            }
-            let gradients = lab.decode()?;
-            let subspace = lab.estimate(&gradients)?;
-            stalls = if subspace.rank() > rank {
-                0
-            } else {
-                stalls + 1
-            };
-            rank = rank.max(subspace.rank());
-            if self.is_futile(&gradients, &subspace, stalls == 0, lab, cx)? {
-                return Ok(());
-            }
-
-            let f = lab.evaluator();
-            // After a gradient that added nothing, as the mirror image does for an even f, no more are tried.
-            let mirror = survey.mirror_point().filter(|_| rank == gradients.count());
-            let mut check = DirectionCheck::new(subspace, round, f).starting_at(mirror);
-            let suspicion = match stalls {
-                _ if self.wants_a_spare(&gradients, rank) => Suspicion::Always,
-                0 => Suspicion::Outliers,
-                _ => Suspicion::Leaks,
-            };
-            let worst = find_leak(&mut check, survey.typical_length(), suspicion, f)?;
-            let can_go_on = stalls <= MOST_STALLS && f.remaining() > survey.cost() + reserve;
-            if let Some(pair) = worst.filter(|_| can_go_on).map(|worst| check.pair(worst)) {
-                match pair.is_long || stalls > 0 {
-                    false => next = pair.points.into_iter().next(),
-                    true => match locate_change(pair, step, f)? {
-                        Change::Slope(point) => next = Some(point),
-                        Change::Jump => lab.sampled.verdict = Some(Verdict::Rough),
-                    },
-                }
-            }
-            let is_last = next.is_none();
-            let is_useless = rank > 1 && rank as f64 > USELESS_RANK * cx.dim() as f64;
-            if is_last && self.most_rank.is_none() && is_useless {
-                conclude_at_full_rank(&check.subspace, lab)?;
-            }
-            lab.sampled.check = Some(check);
-            if is_last {
-                break;
-            }
+        let is_drowned = f.calibration().is_some_and(|known| {
+            known.noise > MOST_NOISE_FOR_SLOPES * known.slope * (3.0 * cx.domain.variance()).sqrt()
+        });
+        let closure = match wants_model && is_drowned && cx.dim() <= MOST_INPUTS {
+            true => Closure::Open,
+            false => search.run(first, lab, cx)?,
+        };
+        let can_improve = search.survey.count() <= 1 || lab.remaining() >= VALUES_FOR_DIRECTIONS;
+        let is_too_fine = closure == Closure::Closed && cx.tolerance < Surrogate::FINEST_TOLERANCE;
+        if wants_model && !is_too_fine || !is_sum && closure == Closure::Open && can_improve {
+            model(&mut search, closure, lab, cx)?;
         }
         Ok(())
+    }
+}
+
+/// Where the first gradient is to be taken: near the centre, or where the runs given have probes.
+fn near_centre<T: Real>(f: &Evaluator<T>) -> Array1<T> {
+    let cx = f.context();
+    let (mut rng, offset) = (
+        cx.rng("centre", 0),
+        OFF_CENTRE * (3.0 * cx.domain.variance()).sqrt(),
+    );
+    let own = Array1::from_shape_simple_fn(cx.dim(), || {
+        T::of(if rng.random() { offset } else { -offset })
+    });
+    let is_new = !matches!(f.known_value(own.view()), Ok(Some(_)));
+    (f.runs()
+        .first_probed()
+        .filter(|point| is_new && cx.domain.contains(point.view(), 0.0)))
+    .unwrap_or(own)
+}
+
+/// Fits a model and buys runs for it. Where it is worst, a pair shows whether a direction is missing.
+fn model<T: Real>(
+    search: &mut SpanSearch<T>,
+    mut closure: Closure,
+    lab: &mut Lab<T>,
+    cx: &Context,
+) -> Result<()> {
+    // A synthesizer of the user's gets half of what is left.
+    let reserve = if lab.goal() == Goal::Span {
+        lab.remaining() / 2
+    } else {
+        0
+    };
+    loop {
+        let is_closed = closure == Closure::Closed;
+        let start = Start {
+            span: search.span.clone(),
+            is_closed,
+            is_exact: search.survey.is_exact(),
+            slopes: search.survey.first_slopes(lab)?,
+            sites: search.survey.lengths(),
+        };
+        let mut learner = Learner::new(start, lab.evaluator())?.leaving(reserve);
+        let leak = loop {
+            let f = lab.evaluator();
+            learner.refit(f)?;
+            if is_closed
+                && let Some((worst, spread)) = learner.worst_run(f)
+                && let Some(pair) = leak_at(worst, spread, &search.span, f)?
+            {
+                break pair;
+            }
+            if let Some(end) = learner.buy(f)? {
+                return lab.conclude(learner, end);
+            }
+        };
+        closure = match search.follow(leak, lab, cx)? {
+            Ok(point) => search.run(Some(point), lab, cx)?,
+            Err(closure) => closure,
+        };
     }
 }

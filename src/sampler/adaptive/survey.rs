@@ -2,15 +2,18 @@
 
 use ndarray::{Array1, Array2, Axis};
 
+use super::compressive::{Log, MOST_ROWS, given_slopes, sense};
 use super::group::{Row, Slope};
-use super::hunt::{Goal, Hunt, Probe, Record};
+use super::hunt::{Coverage, Goal, Hunt, Probe, Record};
+use super::probe::{LabProbe, sensing};
 use crate::context::Context;
 use crate::decoder::System;
 use crate::error::Result;
+use crate::fitting::Slopes;
 use crate::real::Real;
 use crate::sampler::Lab;
-use crate::sensing::Sensing;
 use crate::statistics::rms;
+use crate::synthesizer::MOST_INPUTS;
 
 /// The groups with which the first hunt starts. Later hunts expect nothing, and start with one.
 const FIRST_WAYS: usize = 8;
@@ -33,6 +36,9 @@ const THRIFT: f64 = 0.02;
 /// Off the known inputs f is nearly flat, so under noise a hunt may take steps up to this many
 /// times the longest ordinary one.
 const LONGEST_STRIDE: f64 = 2.0;
+
+/// With this many calls for each input a hunt never gives up: it is exact, and costs no decoding.
+const AMPLE_CALLS_PER_INPUT: usize = 4;
 
 /// A point, and slopes there along orthonormal rows that span the first inputs of the support.
 struct Site<T> {
@@ -65,22 +71,80 @@ pub(super) struct Survey<T> {
     hunts: usize,
     /// 1 for forward differences, 2 for central ones and 0 for an exact gradient, as last seen.
     queries_per_row: usize,
+    /// Whether the first point is near the centre, and a model may come to read its slopes.
+    is_central: bool,
+    /// That point, and every slope at it.
+    first: Option<(Array1<T>, Log)>,
+    coverage: Coverage,
 }
 
 impl<T: Real> Survey<T> {
-    pub fn new() -> Self {
+    pub fn new(is_central: bool) -> Self {
         Self {
             support: Vec::new(),
             sites: Vec::new(),
             record: Record::default(),
             hunts: 0,
             queries_per_row: 1,
+            is_central,
+            first: None,
+            coverage: Coverage::Exact,
         }
+    }
+
+    /// The gradients so far.
+    pub fn count(&self) -> usize {
+        self.sites.len()
+    }
+
+    /// The number of inputs found to matter.
+    pub fn support(&self) -> usize {
+        self.support.len()
+    }
+
+    /// Whether the last gradient is exactly zero on all others.
+    pub fn is_sparse(&self) -> bool {
+        self.coverage == Coverage::Exact
+    }
+
+    /// Whether the gradients are known to far better than any tolerance that values could reach.
+    pub fn is_exact(&self) -> bool {
+        const EXACT: f64 = 1e-4;
+        let error = total_error(self.sites.iter().flat_map(|site| &site.slopes));
+        self.is_sparse() && error <= EXACT * self.typical_length()
+    }
+
+    /// Whether the last gradient had too many inputs for the budget. If it is the first, it is estimated.
+    pub fn is_rough(&self) -> bool {
+        self.coverage == Coverage::GivenUp
+    }
+
+    /// Every slope at the first point, if they are few enough to decode.
+    pub fn first_slopes(&self, lab: &mut Lab<T>) -> Result<Option<Slopes>> {
+        let Some((point, log)) = self
+            .first
+            .as_ref()
+            .filter(|(_, log)| (1..=2 * MOST_ROWS).contains(&log.0.len()))
+        else {
+            return Ok(None);
+        };
+        let value = lab
+            .evaluator()
+            .values_at(point.view().insert_axis(Axis(0)))?[0];
+        Ok(value.map(|value| log.slopes(point.mapv(T::f64), value.f64())))
     }
 
     /// The least that another gradient costs.
     pub fn cost(&self) -> usize {
         (self.support.len() + 1) * self.queries_per_row
+    }
+
+    /// Each point, and the length of the gradient there.
+    pub fn lengths(&self) -> Vec<(Array1<T>, f64)> {
+        self.sites
+            .iter()
+            .map(|site| (site.point.clone(), site.length()))
+            .collect()
     }
 
     /// The root mean square length of the gradients.
@@ -94,6 +158,8 @@ impl<T: Real> Survey<T> {
         let opposite =
             |a: &Site<T>, b: &Site<T>| a.point.iter().zip(&b.point).all(|(&a, &b)| a == -b);
         match &self.sites[..] {
+            // With the one at the centre, such a pair would be nearly dependent.
+            _ if self.is_central => None,
             [.., before, last] if opposite(before, last) => None,
             sites => sites.last().map(|last| last.point.mapv(|value| -value)),
         }
@@ -108,7 +174,13 @@ impl<T: Real> Survey<T> {
         lab: &mut Lab<T>,
         cx: &Context,
     ) -> Result<()> {
-        let point = cx.domain.with_room(point, lab.reach()?);
+        let mut point = cx.domain.with_room(point, lab.reach()?);
+        if self.is_central && self.hunts > 0 {
+            lab.evaluator().confirm_noise_at(&point)?;
+            point = cx.domain.with_room(point, lab.reach()?);
+        } else if self.is_central && cx.dim() <= MOST_INPUTS {
+            self.first = Some((point.clone(), given_slopes(&point, lab)?));
+        }
         let mut site = Site {
             point,
             rows: Vec::new(),
@@ -118,6 +190,9 @@ impl<T: Real> Survey<T> {
             return Ok(());
         }
         self.hunt(&mut site, diligence, lab, cx)?;
+        if self.is_rough() && (self.hunts > 1 || !self.sense(&mut site, lab, cx)?) {
+            return Ok(());
+        }
 
         // Gradients measured on different inputs would differ in directions that f does not have.
         let mut sites = std::mem::take(&mut self.sites);
@@ -172,6 +247,7 @@ impl<T: Real> Survey<T> {
                 .div_ceil(self.queries_per_row.max(1)),
             known_length: site.length().max(self.typical_length()),
             share: diligence * MISSED_SHARE_OF_TOLERANCE * cx.tolerance,
+            may_give_up: self.first.is_some() && lab.remaining() < AMPLE_CALLS_PER_INPUT * cx.dim(),
             thrifty_share: &|found, rows| {
                 let affordable = rows as f64 / (known + found).max(1) as f64;
                 // A late input costs a search from scratch, and a query at each earlier point.
@@ -187,7 +263,7 @@ impl<T: Real> Survey<T> {
         let candidates = (0..cx.dim()).filter(|&input| !is_known[input]);
 
         let (mut record, mut rng) = (self.record, cx.rng("hunt", self.hunts));
-        let found = Hunt::run(
+        let (found, coverage) = Hunt::run(
             candidates,
             &mut self.probe(&site.point, stride, lab),
             &goal,
@@ -195,6 +271,10 @@ impl<T: Real> Survey<T> {
             &mut rng,
         )?;
         (self.record, self.hunts) = (record, self.hunts + 1);
+        self.coverage = coverage;
+        if self.is_rough() {
+            return Ok(());
+        }
         self.support.extend(found.iter().map(|&(input, _)| input));
 
         let length = found
@@ -212,13 +292,44 @@ impl<T: Real> Survey<T> {
         Ok(())
     }
 
+    /// Goes on at the first site by compressive sensing. Returns whether that found the gradient exactly.
+    /// If not, the lab is left with all the rows.
+    fn sense(&mut self, site: &mut Site<T>, lab: &mut Lab<T>, cx: &Context) -> Result<bool> {
+        let least = lab
+            .evaluator()
+            .min_batch()
+            .div_ceil(self.queries_per_row.max(1));
+        let mut probe = self.probe(&site.point, 1.0, lab);
+        let Some(column) = sense(&mut probe, least, cx)? else {
+            return Ok(false);
+        };
+        let typical = probe
+            .log
+            .and_then(|log| log.0.last())
+            .map_or(0.0, |(_, slope)| slope.error);
+        for (input, value) in column.entries().filter(|&(input, _)| input < cx.dim()) {
+            self.support.push(input);
+            site.rows.push(vec![(input, 1.0)]);
+            let error = column.variance(input).map_or(typical, f64::sqrt);
+            site.slopes.push(Slope {
+                value: value.f64(),
+                error,
+            });
+        }
+        self.coverage = Coverage::Exact;
+        Ok(true)
+    }
+
     fn probe<'p, 'a, 'f>(
         &'p mut self,
         point: &'p Array1<T>,
         stride: f64,
         lab: &'p mut Lab<'a, 'f, T>,
     ) -> LabProbe<'p, 'a, 'f, T> {
+        let first = self.first.as_mut().filter(|(first, _)| first == point);
         LabProbe {
+            log: first.map(|(_, log)| log),
+            reserve: lab.reserve_for_values(),
             lab,
             point,
             stride,
@@ -274,71 +385,10 @@ fn hadamard_blocks(mut inputs: &[usize], cx: &Context) -> Vec<Row> {
     rows
 }
 
-fn sensing<T: Real>(rows: &[Row], scale: f64, dim: usize) -> Result<Sensing<T>> {
-    let convert = |row: &Row| {
-        row.iter()
-            .map(|&(input, entry)| (input, T::of(scale * entry)))
-            .collect()
-    };
-    Sensing::from_sparse_rows(dim, &rows.iter().map(convert).collect::<Vec<_>>())
-}
-
 fn system<T: Real>(site: &Site<T>, dim: usize) -> Result<System<T>> {
     let y = Array2::from_shape_fn((site.slopes.len(), 1), |(row, _)| {
         T::of(site.slopes[row].value)
     });
     let noise = Array1::from_elem(1, T::of(total_error(&site.slopes)));
     System::new(sensing(&site.rows, 1.0, dim)?, y)?.with_noise(noise)
-}
-
-/// Slopes at one point, through the pipeline's oracle.
-struct LabProbe<'p, 'a, 'f, T: Real> {
-    lab: &'p mut Lab<'a, 'f, T>,
-    point: &'p Array1<T>,
-    /// A multiple of the oracle's step. Above 1 the lab may move the point to make room.
-    stride: f64,
-    queries_per_row: &'p mut usize,
-}
-
-impl<T: Real> Probe for LabProbe<'_, '_, '_, T> {
-    fn slopes(&mut self, rows: &[Row]) -> Result<Option<Vec<Slope>>> {
-        let phi = sensing(rows, self.stride, self.point.len())?;
-        // Room is made as for a full vector of signs, so that all rows see the same point.
-        let (reach, before) = (
-            self.stride * self.lab.reach()?,
-            self.lab.evaluator().queries().total(),
-        );
-        let point = self
-            .lab
-            .evaluator()
-            .context()
-            .domain
-            .with_room(self.point.clone(), reach);
-        let system = self.lab.measure(point.insert_axis(Axis(0)), &phi)?;
-        let Some(noise) = system.noise().first().map(|noise| noise.f64()) else {
-            return Ok(None);
-        };
-        if rows.len() > 2 {
-            *self.queries_per_row =
-                ((self.lab.evaluator().queries().total() - before) / rows.len()).min(2);
-        }
-        let error = noise / (rows.len() as f64).sqrt();
-        Ok(Some(
-            system
-                .y()
-                .iter()
-                .map(|value| {
-                    Slope {
-                        value: value.f64(),
-                        error,
-                    }
-                    .times(self.stride.recip())
-                })
-                .collect(),
-        ))
-    }
-
-    fn affordable_rows(&self) -> usize {
-        (self.lab.remaining().checked_div(*self.queries_per_row)).unwrap_or(usize::MAX)
-    }
 }

@@ -14,7 +14,7 @@ use crate::linalg;
 use crate::model::{Model, Profile, ProfileFunction};
 use crate::real::Real;
 use crate::stage::Stage;
-use crate::synthesizer::RidgeSynthesizer;
+use crate::synthesizer::{Goal, RidgeSynthesizer};
 
 /// A profile with a held-out error under this has better eigenvalues than a few gradients give.
 const ERROR_FOR_EIGENVALUES: f64 = 0.05;
@@ -45,6 +45,10 @@ impl<T: Real> RidgeSynthesizer<T> for PrincipalAxes {
             None => with_rough_eigenvalues(subspace.clone()),
         };
         Model::new(cx.domain.clone(), axes, Profile::Restriction)
+    }
+
+    fn goal(&self) -> Goal {
+        Goal::Directions
     }
 }
 

@@ -1,17 +1,16 @@
 //! The points of a profile: those already paid for, and new ones that reach into the tails of A x.
 //!
-//! In a box, A x is nearly normal, and uniform points leave its tails empty. So each new point is
-//! drawn from a density proportional to exp(tilt . A x), which is a product over the inputs and has a
-//! known integral. Dividing by the sum of all the densities used gives weights under which the points
-//! stand for uniform ones. Choosing among candidates disturbs that only toward where errors are large.
+//! Each new point is drawn from a [`Tilt`] of its own. Dividing by the sum of all the densities used gives
+//! weights under which the points stand for uniform ones. Choosing among candidates disturbs that only
+//! toward where errors are large.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rand::RngExt;
 
 use crate::check::test_spread;
 use crate::context::Context;
 use crate::data::{Samples, Subspace};
-use crate::domain::Domain;
+use crate::domain::{Domain, Tilt};
 use crate::error::Result;
 use crate::fitting::{Family, Table, TotalDegree};
 use crate::function::Evaluator;
@@ -23,9 +22,6 @@ use crate::statistics::position_of_largest;
 /// The candidates for each point that is chosen.
 const CANDIDATES: usize = 6;
 
-/// The longest tilt over the reach. The walls of the box hold a tilted point back by about this much.
-const OVERSHOOT: f64 = 1.2;
-
 /// The length of a tilt is a uniform number to this power. Paid points fill the middle, so it is under 1.
 const OUTWARD: f64 = 0.6;
 
@@ -33,26 +29,8 @@ const OUTWARD: f64 = 0.6;
 /// A x would go into its tails. The others stay where a profile has its features.
 const DRAWS_PER_EXTREME: usize = 4;
 
-/// The factors tried for such a draw grow by this, up to that many times.
-const STRETCH: f64 = 1.5;
-const MOST_STRETCHES: i32 = 12;
-
 /// Points are chosen while at most one run in this many fails.
 const ASKED_PER_FAILURE: usize = 4;
-
-/// The density exp(slope . A x - offset), relative to the uniform one.
-struct Tilt {
-    slope: Array1<f64>,
-    offset: f64,
-}
-
-/// The sum of some densities where A x is `y`.
-fn density(tilts: &[Tilt], y: ArrayView1<f64>) -> f64 {
-    tilts
-        .iter()
-        .map(|tilt| (tilt.slope.dot(&y) - tilt.offset).exp())
-        .sum()
-}
 
 /// The values of f so far, on the inputs that carry weight.
 pub(super) struct Points<'a, T: Real> {
@@ -151,7 +129,7 @@ impl<'a, T: Real> Points<'a, T> {
         let share = (self.tilts.len() + count) as f64 / tilts.len() as f64;
         let weighted = |y: Array2<f64>| {
             let roots = y.map_axis(Axis(1), |y| {
-                (self.paid as f64 + share * density(&tilts, y)).sqrt()
+                (self.paid as f64 + share * Tilt::density(&tilts, y)).sqrt()
             });
             family.design(y.view()) / roots.insert_axis(Axis(1))
         };
@@ -189,7 +167,7 @@ impl<'a, T: Real> Points<'a, T> {
     pub fn table(&self) -> Option<Table> {
         let points = self.samples.points().mapv(T::f64);
         let weights = linalg::product(points.view(), self.basis.t()).map_axis(Axis(1), |y| {
-            1.0 / (self.paid as f64 + density(&self.tilts, y))
+            1.0 / (self.paid as f64 + Tilt::density(&self.tilts, y))
         });
         let values = self.samples.values().mapv(T::f64);
         (self.len() > 0).then(|| Table::new(points, values.view(), Some(weights)))
@@ -217,25 +195,19 @@ impl<'a, T: Real> Points<'a, T> {
             // The check spreads A x over a ball, so it has no tails and the points need no weights.
             let mut along = Array1::zeros(point.len());
             basis.add_to(&mut along, aim.mapv(T::of).view());
-            let level = Tilt {
-                slope: aim * 0.0,
-                offset: 0.0,
-            };
+            let level = Tilt::level(aim.len());
             return (
                 self.subspace.slide(&self.cx.domain, along.view(), point),
                 level,
             );
         }
-        let mut slope = aim * (OVERSHOOT * self.reach / self.cx.domain.variance().sqrt());
-        if index < 2 * basis.count() || index.is_multiple_of(DRAWS_PER_EXTREME) {
-            slope *= stretch_to_rarity(linalg::apply(self.basis.t(), slope.view()));
+        let is_extreme = index < 2 * basis.count() || index.is_multiple_of(DRAWS_PER_EXTREME);
+        let tilt = Tilt::toward(aim * self.reach, self.basis.view(), is_extreme);
+        let entries = tilt.apply(self.basis.view(), basis.gather(point.view()).mapv(T::f64));
+        for (&input, entry) in basis.inputs().iter().zip(entries) {
+            point[input] = T::of(entry);
         }
-        let rates = linalg::apply(self.basis.t(), slope.view());
-        for (&input, &rate) in basis.inputs().iter().zip(&rates) {
-            point[input] = T::of(tilted(point[input].f64(), rate));
-        }
-        let offset = rates.mapv(log_mean_exp).sum();
-        (point, Tilt { slope, offset })
+        (point, tilt)
     }
 
     /// A point of the unit ball: first both ends of each axis, and then random ones.
@@ -262,47 +234,10 @@ fn distance(rows: ArrayView2<f64>, row: usize) -> f64 {
     linalg::norm((&rows.index_axis(Axis(0), row) - &rows.row(row - 1)).view())
 }
 
-/// Maps a uniform number of `[-1, 1]` to one with a density proportional to exp(rate x).
-fn tilted(uniform: f64, rate: f64) -> f64 {
-    if rate.abs() < f64::EPSILON {
-        return uniform;
-    }
-    let from_end = ((1.0 - uniform) / 2.0 * (-2.0 * rate.abs()).exp_m1()).ln_1p() / rate.abs();
-    (1.0 + from_end).max(-1.0) * rate.signum()
-}
-
-/// The logarithm of the mean of exp(rate x) over `[-1, 1]`.
-fn log_mean_exp(rate: f64) -> f64 {
-    match rate.abs() {
-        0.0 => 0.0,
-        rate => rate + (-(-2.0 * rate).exp_m1() / (2.0 * rate)).ln(),
-    }
-}
-
-/// The factor on `rates` that makes tilted points as rare among uniform ones as it would be without
-/// the walls. On few inputs that is far more than the overshoot allows for.
-fn stretch_to_rarity(rates: Array1<f64>) -> f64 {
-    let wanted = rates.dot(&rates) / (6.0 * OVERSHOOT.powi(2));
-    let divergence = |rate: f64| match rate {
-        0.0 => 0.0,
-        rate => rate / rate.tanh() - 1.0 - log_mean_exp(rate),
-    };
-    let falls_short = |&count: &i32| {
-        rates
-            .mapv(|rate| divergence(rate * STRETCH.powi(count)))
-            .sum()
-            <= wanted
-    };
-    STRETCH.powi(
-        (1..=MOST_STRETCHES)
-            .take_while(falls_short)
-            .last()
-            .unwrap_or(0),
-    )
-}
-
 #[cfg(test)]
 mod tests {
+    use ndarray::ArrayView1;
+
     use super::*;
     use crate::function::Serial;
     use crate::problems::PlantedRidge;

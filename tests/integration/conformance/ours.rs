@@ -58,6 +58,7 @@ fn decoders() {
         LeastSquares::default(),
         LpBasisPursuit::default(),
         Omp::default(),
+        SparseBayes,
     );
 }
 
@@ -84,5 +85,6 @@ fn synthesizers() {
         DualBasis::default(),
         PolynomialFit::default(),
         RidgeSum::default(),
+        Surrogate,
     );
 }

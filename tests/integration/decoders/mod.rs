@@ -1,6 +1,7 @@
 //! The sensing matrices and decoders, used alone.
 
 mod basis_pursuit;
+mod bayes;
 mod greedy;
 mod hard_inputs;
 mod kernels;

@@ -1,7 +1,7 @@
 //! The budget is a hard limit, and what it buys is honestly labelled.
 
 use ridgefn::oracle::NoiseAwareDifference;
-use ridgefn::{Pipeline, PipelineBuilder, Real, Verdict};
+use ridgefn::{Finding, Pipeline, PipelineBuilder, Real, Verdict};
 
 use super::cases::{Case, SOLVABLE};
 use super::directions_only;
@@ -16,6 +16,11 @@ fn every_budget_holds<T: Real>(case: &Case, pipeline: PipelineBuilder<T>) {
             Verdict::Good => {
                 assert!(case.distance(&fit) < 0.05, "budget {budget}\n{fit}");
                 assert!(fit.check.pairs >= unlimited.check.pairs.min(24));
+            }
+            // Only a model's own tests can show that it is inaccurate with the check unfinished.
+            Verdict::Partial => {
+                assert!(fit.findings.contains(&Finding::BudgetSpent), "{fit}");
+                assert!(fit.unexplained() > Some(fit.check.tolerance), "{fit}");
             }
             verdict => assert_eq!(verdict, Verdict::Unconfirmed, "budget {budget}\n{fit}"),
         }

@@ -7,7 +7,10 @@ mod cases;
 mod control;
 mod journal;
 mod journal_files;
+mod near_ridges;
 mod recovery;
+mod runs;
+mod spoiled;
 mod verdicts;
 
 use cases::Case;

@@ -1,6 +1,7 @@
 //! Each verdict has its cause, and "good" is true.
 
 use ndarray::ArrayView1;
+use ridgefn::synthesizer::PolynomialFit;
 use ridgefn::{Context, Domain, Pipeline, Real, Verdict};
 
 use super::cases::{Case, HARD_PROFILES, TRAPS};
@@ -53,7 +54,7 @@ fn a_profile_is_not_wild_in_a_gap_between_its_points() {
 fn a_faint_remainder_leaves_the_leading_directions<T: Real>() {
     let (case, strong) = (Case::faint_remainder(0.01, 1), Case::planted(200, 2, 8, 1));
     for budget in [None, Some(100_000)] {
-        let fit = case.fit(Pipeline::<T>::learn().budget(budget));
+        let fit = case.fit(directions_only::<T>(0).budget(budget));
         assert_eq!((fit.verdict(), fit.rank()), (Verdict::Partial, 2), "{fit}");
         assert!(
             strong.distance(&fit) < 0.2 && fit.check.unexplained() < Some(0.05),
@@ -68,6 +69,14 @@ fn a_faint_effect_of_every_input_is_not_taken_for_no_ridge() {
     a_faint_remainder_leaves_the_leading_directions::<f64>();
     let fit = Case::faint_remainder(0.01, 2).fit(directions_only::<f64>(0));
     assert!(fit.queries.total() < 25 * 200, "{fit}");
+
+    let case = Case::faint_remainder(0.01, 3);
+    let fit = case.fit(Pipeline::<f64>::learn());
+    assert_eq!(fit.verdict(), Verdict::Good, "{fit}");
+    assert!(
+        case.true_error(&fit) < 1e-3 && Case::planted(200, 2, 8, 3).error(&fit) < 0.02,
+        "{fit}"
+    );
 }
 
 #[test]
@@ -93,8 +102,9 @@ fn twenty_faint_directions_on_many_inputs_are_all_found() {
 
 #[test]
 fn a_polynomial_of_many_terms_gets_a_longer_check() {
-    // This fit of the cone has 276 terms and an error of 2e-2, which the first 68 points miss.
-    let fit = Case::cone().fit(Pipeline::<f64>::learn().seed(100_182));
+    // Fits of the cone have hundreds of terms, and errors that 68 points can miss.
+    let polynomial = Pipeline::<f64>::learn().synthesizer(PolynomialFit::default());
+    let fit = Case::cone().fit(polynomial.seed(100_182));
     assert_eq!(fit.verdict(), Verdict::Partial, "{fit}");
 }
 

@@ -3,6 +3,7 @@
 mod fitting;
 mod learned;
 mod prediction;
+mod process;
 mod saving;
 
 use ridgefn::model::{Polynomial, Profile};

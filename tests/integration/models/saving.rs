@@ -120,7 +120,7 @@ fn a_reader_never_sees_half_a_file() {
 fn wrong_files_are_named() {
     for (from, to, message) in [
         ("ridgefn-model", "other", "the format is \"other\""),
-        ("\"version\":1", "\"version\":2", "upgrade ridgefn"),
+        ("\"version\":1", "\"version\":3", "upgrade ridgefn"),
         ("f64", "f32", "its own precision"),
         ("\"degree\":2", "\"degree\":3", "expected 10 coefficients"),
         (

@@ -1,0 +1,205 @@
+//! The append-only record of every call of f.
+
+mod given;
+mod penalty;
+mod point;
+
+use ndarray::{Array1, Array2, ArrayView1};
+use penalty::Range;
+pub(crate) use point::{Point, Recipe};
+use serde::ser::{SerializeStruct, Serializer};
+use serde::{Deserialize, Serialize};
+
+use crate::domain::Domain;
+use crate::error::{Error, Result, require_size};
+use crate::real::Real;
+use crate::sensing::MAX_DENSE_ENTRIES;
+
+/// Why a run was made, which decides how a model may use it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub enum Role {
+    /// The user had it already.
+    Given,
+    /// A stage chose its point.
+    Chosen,
+    /// It lies very near another run, and measures a slope or the noise.
+    Probe,
+    /// Its point was drawn at random, so it can test a model that has not seen it.
+    Test,
+}
+
+/// One call of f.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[serde(bound = "")]
+pub struct Run<T: Real = f64> {
+    pub(crate) point: Point<T>,
+    /// Why it was made.
+    pub role: Role,
+    /// What f returned, one entry for each output, or why it failed.
+    pub outputs: std::result::Result<Vec<T>, String>,
+}
+
+impl<T: Real> Run<T> {
+    /// The first output, unless the run failed.
+    pub fn value(&self) -> Option<T> {
+        self.outputs.as_ref().ok()?.first().copied()
+    }
+}
+
+/// Every call of f in order, after the runs that were given. Gradients that f supplies are not in it.
+///
+/// A point is kept as the way to make it where it can be, so probes in a million inputs take little
+/// memory until [`x`](Self::x) writes them out.
+///
+/// ```
+/// use ridgefn::{Domain, Pipeline, ndarray::ArrayView1};
+///
+/// let (f, domain) = (|x: ArrayView1<f64>| x[0] * x[1], Domain::boxed([(1.0, 2.0); 5])?);
+/// let first = Pipeline::learn().budget(30).fit(f, &domain)?;
+/// let (x, y) = (first.runs.x()?, first.runs.y());
+/// assert_eq!((x.dim(), y[7]), ((30, 5), f(x.row(7))));
+///
+/// let second = Pipeline::learn().runs(&x, &y).budget(20).fit(f, &domain)?;
+/// assert_eq!((second.queries.total(), second.runs.len()), (20, 50));
+/// # Ok::<(), ridgefn::Error>(())
+/// ```
+#[derive(Clone, Debug, Deserialize)]
+#[serde(bound = "")]
+pub struct Runs<T: Real = f64> {
+    domain: Domain,
+    runs: Vec<Run<T>>,
+    /// Of the values that cannot be penalties.
+    ordinary: Range,
+}
+
+/// Its serde form writes every point out, up to this many entries in all, and beyond that none.
+const MOST_WRITTEN_ENTRIES: usize = 1 << 25;
+
+impl<T: Real> Serialize for Runs<T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let mut runs = self.runs.clone();
+        if self.len().saturating_mul(self.domain.inputs()) > MOST_WRITTEN_ENTRIES {
+            runs.iter_mut().for_each(|run| run.point = Point::Dropped);
+        }
+        let mut fields = serializer.serialize_struct("Runs", 3)?;
+        fields.serialize_field("domain", &self.domain)?;
+        fields.serialize_field("runs", &runs)?;
+        fields.serialize_field("ordinary", &self.ordinary)?;
+        fields.end()
+    }
+}
+
+impl<T: Real> Runs<T> {
+    pub(crate) fn new(domain: Domain) -> Self {
+        Self {
+            domain,
+            runs: Vec::new(),
+            ordinary: Range::default(),
+        }
+    }
+
+    pub(crate) fn push(
+        &mut self,
+        point: Point<T>,
+        role: Role,
+        outcome: std::result::Result<T, String>,
+    ) {
+        if let Ok(value) = outcome {
+            self.ordinary.include(value.f64(), role != Role::Probe);
+        }
+        self.runs.push(Run {
+            point,
+            role,
+            outputs: outcome.map(|value| vec![value]),
+        });
+    }
+
+    /// The number of runs, failed ones included.
+    pub fn len(&self) -> usize {
+        self.runs.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.runs.is_empty()
+    }
+
+    /// Each run, oldest first.
+    pub fn as_slice(&self) -> &[Run<T>] {
+        &self.runs
+    }
+
+    /// The points, one a row, in the user's units and exactly as f got them. It fails if they were
+    /// too many to keep; the manual's page on limits says when.
+    pub fn x(&self) -> Result<Array2<T>> {
+        let shape = [self.len(), self.domain.inputs()];
+        require_size(
+            "runs times inputs",
+            &shape,
+            MAX_DENSE_ENTRIES,
+            "read one point at a time",
+        )?;
+        let mut x = Array2::zeros(shape);
+        for (index, mut row) in x.rows_mut().into_iter().enumerate() {
+            row.assign(&self.point(index)?);
+        }
+        Ok(x)
+    }
+
+    /// One row of [`x`](Self::x).
+    pub fn point(&self, index: usize) -> Result<Array1<T>> {
+        let point = self
+            .runs
+            .get(index)
+            .map_or(&Point::Dropped, |run| &run.point);
+        point.in_units(&self.domain).ok_or_else(|| {
+            let rule = format_args!(
+                "only those of the {} runs are, within the limit on their size",
+                self.len()
+            );
+            Error::invalid(format_args!("the point of run {index}"), "not kept", rule)
+        })
+    }
+
+    /// The value of f in each run, and NaN where it failed.
+    pub fn y(&self) -> Array1<T> {
+        self.runs
+            .iter()
+            .map(|run| run.value().unwrap_or(T::nan()))
+            .collect()
+    }
+
+    /// A run's point in normalised coordinates, if it was kept.
+    pub(crate) fn normalised(&self, index: usize) -> Option<Array1<T>> {
+        self.runs[index].point.normalised(&self.domain)
+    }
+
+    /// Whether a value is one that a simulator returns in place of an answer, such as -999 or 1e30.
+    pub(crate) fn is_penalty(&self, value: T) -> bool {
+        self.ordinary.is_penalty(value.f64())
+    }
+
+    /// A run's value, unless it failed or is a penalty.
+    pub(crate) fn sound_value(&self, index: usize) -> Option<T> {
+        self.runs[index]
+            .value()
+            .filter(|&value| !self.is_penalty(value))
+    }
+
+    /// Each penalty value, and how often it came.
+    pub(crate) fn penalties(&self) -> Vec<(f64, usize)> {
+        let values = self.runs.iter().filter_map(Run::value);
+        let mut values = Vec::from_iter(values.filter(|&value| self.is_penalty(value)).map(T::f64));
+        values.sort_by(f64::total_cmp);
+        values
+            .chunk_by(|a, b| a == b)
+            .map(|same| (same[0], same.len()))
+            .collect()
+    }
+}
+
+/// The largest difference in any coordinate.
+fn distance<T: Real>(a: ArrayView1<T>, b: ArrayView1<T>) -> f64 {
+    crate::linalg::largest_magnitude((&a - &b).view()).f64()
+}

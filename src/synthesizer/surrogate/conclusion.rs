@@ -1,0 +1,333 @@
+//! The finished model: its directions, its error and what was found on the way.
+
+use ndarray::{Array1, Array2, Axis, s};
+
+use super::accuracy::mean_square;
+use super::learner::{End, Learner};
+use super::table::in_frame;
+use crate::check::{Check, Finding};
+use crate::context::Context;
+use crate::data::{Derivatives, Directions, Subspace};
+use crate::error::Result;
+use crate::estimator::SubspaceEstimator;
+use crate::fitting::{Conditioned, Quadrature, Spectrum};
+use crate::function::Evaluator;
+use crate::linalg;
+use crate::model::{GaussianProcess, Model, Profile};
+use crate::real::Real;
+use crate::runs::Role;
+use crate::synthesizer::Goal;
+
+/// Directions may be cut off while they carry under this share of the tolerance, or that of the error.
+const CUT_OF_TOLERANCE: f64 = 0.25;
+const MOST_CUT: f64 = 0.5;
+
+/// More directions than this are a diffuse tail, which is cut off at a gap of that factor.
+const FEW_DIRECTIONS: usize = 12;
+const WIDE_GAP: f64 = 8.0;
+
+/// The eigenvalues kept past the rank: enough to see a gap.
+const PAST_RANK: usize = 10;
+
+/// Fewer errors than this say nothing of their mean square.
+const LEAST_ERRORS: usize = 8;
+
+/// The tests that speak for a model are those of models that knew this share of its values.
+const RECENT: f64 = 0.4;
+
+/// Predictions move toward the mean by this times the square of the share that they miss.
+const SHRINKAGE: f64 = 0.6;
+
+/// Doubling the calls leaves about this share of an error, and seldom less than that. A run's own
+/// trend counts once it spans so many values.
+const USUAL_FALL: f64 = 0.55;
+const FASTEST_FALL: f64 = 0.35;
+const TREND_FROM: usize = 40;
+
+/// Measured slopes whose mean square is this many times the model's show what it smooths over.
+const RIPPLES: f64 = 1.5;
+
+pub(crate) struct Learned<T: Real> {
+    pub model: Model<T>,
+    pub findings: Vec<Finding>,
+    /// Without its verdict, which waits for the findings of the other stages.
+    pub check: Check,
+}
+
+impl<T: Real> Learner<T> {
+    pub fn conclude(
+        mut self,
+        end: End,
+        goal: Goal,
+        estimator: &dyn SubspaceEstimator<T>,
+        f: &Evaluator<T>,
+    ) -> Result<Learned<T>> {
+        let cx = f.context();
+        let mut findings = Vec::new();
+        let mut check = Check::new(cx.tolerance);
+        let Some(fit) = self.fit.take() else {
+            let span = self
+                .span
+                .with_remark("There is no model, because no value of f could be had for it.");
+            findings.push(if f.remaining() == 0 {
+                Finding::Unchecked
+            } else {
+                Finding::TooManyFailures
+            });
+            return Ok(Learned {
+                model: Model::new(cx.domain.clone(), span, Profile::Restriction)?,
+                findings,
+                check,
+            });
+        };
+        let frame = self.regression.frame();
+        let sample = Quadrature::fine(&cx.domain, &fit.process, &mut cx.rng("eigenvalues", 0));
+        let explained = self.variance(&fit.process, &sample, cx);
+        let error = self.error(&fit, f);
+        let shares = error.map(|error| {
+            error
+                .0
+                .map(|part| (part / (explained + error.0[0]).max(f64::MIN_POSITIVE)).min(f64::MAX))
+        });
+        if let (Some([share, lower, upper]), Some((_, points))) = (shares, error) {
+            (check.model_error, check.interval, check.points) =
+                (Some(share), Some((lower, upper)), points);
+        }
+        // The directions of a confirmed model must hold to the tolerance too.
+        let may_cut_tail = end != End::Checked || goal != Goal::Process;
+        let (subspace, cut) = self.directions(
+            &fit.process,
+            &sample,
+            check.model_error.unwrap_or(1.0),
+            may_cut_tail,
+            estimator,
+            cx,
+        )?;
+
+        match end {
+            End::Checked => findings.extend(self.window.score(f).findings(subspace.rank(), f)),
+            End::Short(cause) => {
+                let is_sure = check
+                    .interval
+                    .is_some_and(|(lower, _)| lower > cx.tolerance);
+                let has_tried = cause == Finding::DiminishingReturns;
+                findings.push(if cx.check_points > 0 && (is_sure || has_tried) {
+                    Finding::Inaccurate
+                } else {
+                    Finding::Unchecked
+                });
+                findings.push(cause);
+                let noise = self.rounds.last().map_or(0.0, |round| round.noise);
+                if noise > cx.tolerance / 2.0 && check.model_error < Some(4.0 * noise) {
+                    findings.push(Finding::Noise);
+                }
+                check.forecast = check
+                    .model_error
+                    .and_then(|share| self.forecast(share, &fit.process, cx));
+            }
+        }
+        if cx.is_no_reduction(subspace.rank()) {
+            findings.push(Finding::NoReduction);
+        }
+        let steepness = self.steepness(&fit.process);
+        if steepness > RIPPLES && findings.contains(&Finding::Accurate) {
+            findings.push(Finding::Ripples(steepness.min(f64::MAX)));
+        }
+        if goal != Goal::Process {
+            // Directions alone miss what the model does, and what it has outside them.
+            check = Check {
+                leak: check.model_error.map(|error| error.max(cut).min(1.0)),
+                model_error: None,
+                interval: None,
+                forecast: None,
+                ..check
+            };
+            if findings.contains(&Finding::NoReduction)
+                || cut > cx.tolerance && findings.contains(&Finding::Accurate)
+            {
+                findings.retain(|&finding| finding != Finding::Accurate);
+                findings.push(Finding::Inaccurate);
+            }
+            return Ok(Learned {
+                model: Model::new(cx.domain.clone(), subspace, Profile::Restriction)?,
+                findings,
+                check,
+            });
+        }
+
+        let mut process = fit.process;
+        if let Some(([error, ..], _)) = error {
+            let expected = process
+                .standardised_variances(self.sample.points.view())?
+                .dot(&self.sample.weights);
+            process.stored.inflation = (error / expected.max(f64::MIN_POSITIVE)).clamp(0.1, 1e12);
+        }
+        // A model of few runs is too sure of itself, and its errors then add to the variance of f.
+        let (link, mean) = (
+            &mut process.stored.link,
+            self.table
+                .values
+                .iter()
+                .map(|value| value / self.table.len() as f64)
+                .sum::<f64>(),
+        );
+        let kept = 1.0 - SHRINKAGE * check.model_error.unwrap_or(1.0).min(1.0).powi(2);
+        if kept < 1.0 {
+            (link.offset, link.scale) =
+                (kept * link.offset + (1.0 - kept) * mean, kept * link.scale);
+            process.stored.inflation /= kept * kept;
+        }
+        process.stored.slice = in_frame(subspace.basis(), frame);
+        process.stored.radius = match &frame.span {
+            Some(_) if !cx.domain.is_ball() => {
+                let seen = ndarray::concatenate![
+                    Axis(0),
+                    frame.project(self.table.points.view()),
+                    sample.points
+                ];
+                1.1 * linalg::largest_magnitude(linalg::column_energies(seen.t()).view()).sqrt()
+            }
+            _ => 2.0 * (frame.dim() as f64).sqrt(),
+        };
+        let model = Model::new(cx.domain.clone(), subspace, Profile::Process(process))?;
+        Ok(Learned {
+            model,
+            findings,
+            check,
+        })
+    }
+
+    /// The mean squared error with its interval, in the square of the link's scale, and its tests.
+    fn error(&self, fit: &Conditioned, f: &Evaluator<T>) -> Option<([f64; 3], usize)> {
+        let scale = fit.process.stored.link.scale;
+        let latest = self.tests.last()?.known;
+        let recent = (self.tests.iter().rev().enumerate()).take_while(|(place, test)| {
+            *place < LEAST_ERRORS
+                || test.known == latest
+                || test.known as f64 > RECENT * self.table.len() as f64
+        });
+        let tested: Array1<f64> = recent.map(|(_, test)| test.error / scale).collect();
+        let rows = (0..self.table.len())
+            .filter(|&row| f.runs().as_slice()[self.table.runs[row]].role == Role::Test);
+        let left_out = fit.errors.select(Axis(0), &Vec::from_iter(rows));
+        let round = self.rounds.last()?;
+        let unseen = round.unseen * round.variance;
+        (left_out.len() >= LEAST_ERRORS).then(|| {
+            (
+                mean_square(&tested, &left_out, unseen),
+                self.window.values.len().max(tested.len()),
+            )
+        })
+    }
+
+    /// The share that would be missed after twice the calls. Doubt in the linear part falls fast, the
+    /// rest as it has lately, and noise not at all.
+    fn forecast(&self, share: f64, process: &GaussianProcess, cx: &Context) -> Option<f64> {
+        let last = self.rounds.last()?;
+        let noise = last.noise.min(share);
+        let linear = (process.stored.linear_variances.sum() * cx.domain.variance() / last.variance)
+            .min(share - noise);
+        let earlier = self
+            .rounds
+            .iter()
+            .rfind(|earlier| 2 * earlier.values <= last.values && earlier.values >= TREND_FROM);
+        let trend =
+            (earlier.map(|earlier| last.error / earlier.error)).filter(|trend| !trend.is_nan());
+        let trend = trend.unwrap_or(USUAL_FALL).clamp(FASTEST_FALL, 1.0);
+        Some(noise + FASTEST_FALL * linear + trend * (share - noise - linear))
+    }
+
+    /// The mean squared slope at the points of the measured gradients, over the model's.
+    fn steepness(&self, process: &GaussianProcess) -> f64 {
+        let frame = self.regression.frame();
+        let points =
+            Array2::from_shape_fn((self.sites.len(), frame.inputs.len()), |(site, place)| {
+                self.sites[site].0[frame.inputs[place]].f64()
+            });
+        let measured = self.sites.iter().map(|site| site.1).fold(0.0, f64::hypot);
+        (measured / linalg::norm(process.slopes(frame.project(points.view()).view()).view()))
+            .powi(2)
+    }
+
+    /// The principal axes of the model's gradients, through the pipeline's estimator, and the share of
+    /// their energy that lies outside.
+    fn directions(
+        &self,
+        process: &GaussianProcess,
+        sample: &Quadrature,
+        error: f64,
+        may_cut_tail: bool,
+        estimator: &dyn SubspaceEstimator<T>,
+        cx: &Context,
+    ) -> Result<(Subspace<T>, f64)> {
+        let (frame, scale) = (self.regression.frame(), process.stored.link.scale);
+        let mut gradients = sample.weigh(process.standardised_slopes(sample.points.view()));
+        let within = self.is_closed.then(|| in_frame(self.span.basis(), frame));
+        if let Some(within) = &within {
+            gradients = linalg::product(gradients.view(), within.t());
+        }
+        let Spectrum { slopes, axes } = match within {
+            Some(_) => Spectrum::new(gradients.view())?,
+            None => Spectrum::of_moments(gradients.view())?,
+        };
+        let energies = slopes.pow2();
+        let eigenvalues = (&slopes * scale).pow2();
+        let cut = |rank: usize| {
+            energies.iter().skip(rank).sum::<f64>() / energies.sum().max(f64::MIN_POSITIVE)
+        };
+        if within.is_some() {
+            let basis = self.span.basis();
+            let rank = cx.rank.unwrap_or(usize::MAX).min(axes.nrows());
+            let rows = linalg::product(
+                axes.slice(s![..rank, ..]),
+                basis.weights().mapv(T::f64).view(),
+            );
+            return Ok((
+                Subspace::new(
+                    Directions::new(cx.dim(), basis.inputs().to_vec(), rows.mapv(T::of))?,
+                    eigenvalues,
+                )?,
+                cut(rank),
+            ));
+        }
+        let allowed = (CUT_OF_TOLERANCE * cx.tolerance).max(error.min(MOST_CUT)) * energies.sum();
+        let needed = (0..energies.len()).find(|&rank| energies.slice(s![rank..]).sum() <= allowed);
+        let needed = needed.unwrap_or(energies.len());
+        let rank = cx
+            .rank
+            .or(gap_before_a_diffuse_tail(&energies, needed).filter(|_| may_cut_tail))
+            .unwrap_or(needed)
+            .min(energies.len());
+        if rank == 0 {
+            return Ok((Subspace::empty(cx.dim()), 0.0));
+        }
+        let columns = frame.lift(axes.slice(s![..rank, ..])).reversed_axes()
+            * slopes.slice(s![..rank])
+            / slopes[0];
+        let derivatives = Derivatives::from_columns(frame.inputs.clone(), columns.mapv(T::of));
+        let found = estimator.estimate(
+            &derivatives,
+            &Context {
+                tolerance: f64::MIN_POSITIVE,
+                ..cx.clone()
+            },
+        )?;
+        let listed = (found.rank() + PAST_RANK).min(eigenvalues.len());
+        let subspace = Subspace::new(found.basis().clone(), eigenvalues.slice_move(s![..listed]))?;
+        Ok((
+            found.remarks().iter().fold(subspace, Subspace::with_remark),
+            cut(found.rank()),
+        ))
+    }
+}
+
+/// The rank at the last wide gap among the leading `energies`, if many more are `needed`.
+fn gap_before_a_diffuse_tail(energies: &Array1<f64>, needed: usize) -> Option<usize> {
+    let is_wide = |&rank: &usize| {
+        energies[rank - 1] >= WIDE_GAP * energies[rank]
+            && energies.slice(s![rank..]).sum() <= MOST_CUT * energies.sum()
+    };
+    (1..=FEW_DIRECTIONS)
+        .filter(|_| needed > FEW_DIRECTIONS)
+        .rfind(is_wide)
+}

@@ -1,0 +1,474 @@
+//! Fit, test, buy more runs, and know when to stop.
+
+use std::sync::Arc;
+
+use ndarray::{Array1, Array2, Axis};
+
+use super::Learned;
+use super::accuracy::{Round, Test};
+use super::candidates::Candidates;
+use super::table::{Start, Table};
+use crate::check::{Evidence, Finding, test_point};
+use crate::context::Context;
+use crate::data::{Directions, Subspace};
+use crate::error::Result;
+use crate::estimator::SubspaceEstimator;
+use crate::fitting::{Conditioned, Observations, Quadrature, Regression, Slopes};
+use crate::function::{Evaluator, Phase};
+use crate::model::GaussianProcess;
+use crate::real::Real;
+use crate::runs::{Recipe, Role};
+use crate::statistics::{median, position_of_largest, standard_deviation};
+use crate::synthesizer::Goal;
+
+/// A round adds this share of the values so far, and at least that many.
+const GROWTH: f64 = 0.5;
+const GROWTH_WHEN_CHOSEN: f64 = 0.25;
+const LEAST_BATCH: usize = 12;
+
+/// The steps of the hyperparameters in a round.
+const STEPS: usize = 20;
+
+/// The points at which each fit takes its own gradients: on inputs, and on a span, where they cost less.
+const SAMPLE: [usize; 2] = [256, 768];
+
+/// A span is turned if the model's noise takes this share of the tolerance.
+const WORTH_TURNING: f64 = 0.02;
+
+/// Errors are heavy-tailed and a check counts its worst five times, so one is begun only when the
+/// model expects to miss under this share of the tolerance.
+const READY: f64 = 0.15;
+
+/// A check is given up if it fails on its first few points.
+const FIRST_LOOK: usize = 16;
+
+/// A smooth profile needs fewer values than this for each direction. One that is not done by then gets
+/// kernels for kinks.
+const SMOOTH_VALUES_PER_DIRECTION: usize = 25;
+
+/// With no budget, an exact ridge gets at most this many values.
+const MOST_ON_A_SPAN: usize = 2000;
+
+/// Calls no longer pay when, after this many values, doubling them left this share of the error.
+const VALUES_BEFORE_STALL: usize = 300;
+const STALLED: f64 = 0.7;
+
+/// An error within this factor of the noise is as small as it gets.
+const NEAR_THE_NOISE: f64 = 1.5;
+
+/// It gives up if under one new run in this many gives a value.
+const ATTEMPTS_PER_VALUE: usize = 8;
+
+/// The calls that a run with no budget allows itself, unless f is an exact ridge.
+pub(crate) fn default_budget(cx: &Context) -> usize {
+    500 + 3 * cx.dim()
+}
+
+/// Why no more runs are bought.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) enum End {
+    /// The check has run its course.
+    Checked,
+    Short(Finding),
+}
+
+pub(crate) struct Learner<T: Real> {
+    /// The span of the gradients measured, and whether f seems not to vary across it.
+    pub(super) span: Subspace<T>,
+    pub(super) is_closed: bool,
+    is_exact: bool,
+    pub(super) slopes: Option<Slopes>,
+    pub(super) regression: Regression,
+    pub(super) table: Table,
+    pub(super) fit: Option<Conditioned>,
+    /// The errors at the latest tests, as far back as they pass.
+    pub(super) window: Evidence,
+    pub(super) tests: Vec<Test>,
+    pub(super) rounds: Vec<Round>,
+    /// Where gradients were measured, and their lengths.
+    pub(super) sites: Vec<(Array1<T>, f64)>,
+    pub(super) sample: Quadrature,
+    /// The calls of f that it leaves to later stages.
+    reserve: usize,
+    /// The runs that it has asked for, and those that gave a value.
+    bought: (usize, usize),
+}
+
+impl<T: Real> Learner<T> {
+    pub fn new(start: Start<T>, f: &Evaluator<T>) -> Result<Self> {
+        let cx = f.context();
+        let frame = start.frame(cx);
+        let sample = Quadrature::new(
+            &cx.domain,
+            &frame,
+            SAMPLE[usize::from(frame.span.is_some())],
+            &mut cx.rng("model sample", 0),
+        );
+        Ok(Self {
+            table: Table::new(&frame, 0),
+            slopes: start
+                .slopes
+                .clone()
+                .filter(|slopes| frame.span.is_none() && slopes.origin.len() == frame.dim()),
+            regression: Regression::new(frame.clone(), start.gradients(&frame).view())?,
+            is_closed: start.is_closed && start.span.rank() > 0,
+            span: start.span,
+            sites: start.sites,
+            is_exact: start.is_exact,
+            fit: None,
+            window: Evidence::default(),
+            tests: Vec::new(),
+            rounds: Vec::new(),
+            sample,
+            reserve: 0,
+            bought: (0, 0),
+        })
+    }
+
+    pub fn leaving(self, reserve: usize) -> Self {
+        Self { reserve, ..self }
+    }
+
+    pub fn complete(
+        mut self,
+        estimator: &dyn SubspaceEstimator<T>,
+        f: &mut Evaluator<T>,
+    ) -> Result<Learned<T>> {
+        loop {
+            self.refit(f)?;
+            if let Some(end) = self.buy(f)? {
+                return self.conclude(end, Goal::Process, estimator, f);
+            }
+        }
+    }
+
+    pub(super) fn is_on_span(&self) -> bool {
+        self.regression.frame().span.is_some()
+    }
+
+    /// Fits the model to every run so far.
+    pub fn refit(&mut self, f: &Evaluator<T>) -> Result<()> {
+        let before = self.table.len();
+        self.table.update(f.runs(), self.regression.frame());
+        if self.table.len() == 0 || self.table.len() == before && self.fit.is_some() {
+            return Ok(());
+        }
+        let is_smooth_enough = self.table.len()
+            < SMOOTH_VALUES_PER_DIRECTION * self.span.rank().max(2)
+            || self.is_ready(f.context());
+        if self.is_on_span() && !self.regression.is_rough() && !is_smooth_enough {
+            self.regression.roughen();
+        }
+        self.pass(STEPS, f)?;
+        self.turn(f)?;
+        let round = self.round(f);
+        self.rounds.extend(round);
+        Ok(())
+    }
+
+    /// Corrects the span, if its error is what limits the model.
+    fn turn(&mut self, f: &Evaluator<T>) -> Result<()> {
+        let (Some(fit), Some(round), noise) = (&self.fit, self.round(f), self.noise(f)) else {
+            return Ok(());
+        };
+        let is_limit = fit.process.stored.kernel.noise
+            > WORTH_TURNING * f.context().tolerance * round.variance;
+        if is_limit
+            && !self.is_exact
+            && self
+                .regression
+                .turn(&fit.process, self.table.points.view(), noise)?
+        {
+            let (frame, basis) = (self.regression.frame(), self.span.basis());
+            let rows = frame.lift(Array2::eye(frame.dim()).view()).mapv(T::of);
+            let basis = Directions::new(basis.dim(), basis.inputs().to_vec(), rows)?;
+            self.span = Subspace::new(basis, self.span.eigenvalues().to_owned())?;
+            self.pass(STEPS, f)?;
+        }
+        Ok(())
+    }
+
+    fn pass(&mut self, steps: usize, f: &Evaluator<T>) -> Result<()> {
+        let x = self.regression.frame().project(self.table.points.view());
+        let data = Observations {
+            x: x.view(),
+            y: self.table.values.view(),
+            slopes: self.slopes.as_ref(),
+            // A noise that was measured at one place may be less elsewhere.
+            noise: self.noise(f) / 3.0,
+            sample: &self.sample,
+        };
+        // The old factor is as large as the new one.
+        self.fit = None;
+        self.fit = Some(self.regression.fit(&data, steps)?);
+        Ok(())
+    }
+
+    pub(super) fn noise(&self, f: &Evaluator<T>) -> f64 {
+        f.noise_at(median(&self.table.values.to_vec()))
+    }
+
+    /// The variance of the model over the domain, in the square of the link's scale. A few heavy-tailed
+    /// values say less of it than the model does.
+    pub(super) fn variance(
+        &self,
+        process: &GaussianProcess,
+        sample: &Quadrature,
+        cx: &Context,
+    ) -> f64 {
+        let link = &process.stored.link;
+        match cx.domain.is_ball() {
+            // Tests on a ball follow a law of their own, and so do the runs.
+            true => standard_deviation(&(&self.table.values / link.scale).to_vec()).powi(2),
+            false => sample.variance(
+                process
+                    .latents(sample.points.view())
+                    .mapv(|latent| link.standardised(latent))
+                    .view(),
+            ),
+        }
+    }
+
+    fn round(&self, f: &Evaluator<T>) -> Option<Round> {
+        let fit = self.fit.as_ref()?;
+        let (error, scale) = (self.left_out_error(fit, f), fit.process.stored.link.scale);
+        let variance =
+            (self.variance(&fit.process, &self.sample, f.context()) + error).max(f64::MIN_POSITIVE);
+        let noise = (self.noise(f) / scale).powi(2) / variance;
+        let error = error / variance;
+        Some(Round {
+            values: self.table.len(),
+            variance,
+            error,
+            unseen: 0.0,
+            reducible: (error - noise).max(0.0),
+            noise,
+        })
+    }
+
+    /// The mean squared error at the runs that were drawn at random, each left out in turn. Chosen
+    /// ones lie where errors are largest, so they count only while the others are too few.
+    pub(super) fn left_out_error(&self, fit: &Conditioned, f: &Evaluator<T>) -> f64 {
+        let is_random = |&row: &usize| {
+            matches!(
+                f.runs().as_slice()[self.table.runs[row]].role,
+                Role::Test | Role::Given
+            )
+        };
+        let rows = Vec::from_iter((0..self.table.len()).filter(is_random));
+        let errors = if rows.len() < LEAST_BATCH {
+            fit.errors.clone()
+        } else {
+            fit.errors.select(Axis(0), &rows)
+        };
+        errors.pow2().mean().unwrap_or(0.0)
+    }
+
+    fn is_ready(&self, cx: &Context) -> bool {
+        self.rounds.last().is_some_and(|round| {
+            round.values >= LEAST_BATCH
+                && round.reducible < (READY * cx.tolerance).max(0.2 * round.noise)
+        })
+    }
+
+    /// The point at which the model is most wrong and f there, if that error matters, and the spread of f.
+    pub fn worst_run(&self, f: &Evaluator<T>) -> Option<((Array1<T>, f64), f64)> {
+        let (fit, round) = self.fit.as_ref().zip(self.rounds.last())?;
+        let row = position_of_largest((&fit.errors * &fit.surprises).abs())?;
+        let matters = fit.errors[row].powi(2) > READY * f.context().tolerance * round.variance;
+        let point = f.runs().normalised(self.table.runs[row])?;
+        (matters
+            && self.allowance(f).0 > LEAST_BATCH
+            && round.values >= LEAST_BATCH
+            && f.context().domain.contains(point.view(), 0.0))
+        .then(|| {
+            (
+                (point, self.table.values[row]),
+                round.variance.sqrt() * fit.process.stored.link.scale,
+            )
+        })
+    }
+
+    /// The calls that may still be made, and why there will be no more after them.
+    fn allowance(&self, f: &Evaluator<T>) -> (usize, Finding) {
+        let own = match f.budget() {
+            Some(_) => GaussianProcess::MAX_POINTS.saturating_sub(self.bought.1),
+            None if self.is_closed && self.is_on_span() => {
+                MOST_ON_A_SPAN.saturating_sub(self.bought.1)
+            }
+            None => (default_budget(f.context()).saturating_sub(f.queries().total()))
+                .max(
+                    (f.context().check_points + VALUES_BEFORE_STALL)
+                        .saturating_sub(self.table.len() + self.bought.0 - self.bought.1),
+                )
+                .min(GaussianProcess::MAX_POINTS.saturating_sub(self.bought.1)),
+        };
+        match f.remaining().saturating_sub(self.reserve) {
+            left if left <= own => (left, Finding::BudgetSpent),
+            _ => (own, Finding::DiminishingReturns),
+        }
+    }
+
+    fn has_stalled(&self, f: &Evaluator<T>) -> bool {
+        let Some(last) = self.rounds.last() else {
+            return false;
+        };
+        let is_at_noise =
+            last.error < NEAR_THE_NOISE * last.noise && last.noise > f.context().tolerance / 2.0;
+        // On a span the few random runs give an erratic error, and the candidates a steady one.
+        let size = |round: &Round| {
+            if self.is_on_span() {
+                round.reducible
+            } else {
+                round.error
+            }
+        };
+        let earlier = self
+            .rounds
+            .iter()
+            .rfind(|earlier| 2 * earlier.values <= last.values);
+        let is_level = earlier.is_some_and(|earlier| size(last) > STALLED * size(earlier));
+        let is_level = is_level || self.is_on_span() && self.is_at_floor(last, earlier);
+        // A budget says how far the user wants to go.
+        let is_slow = f.budget().is_none() && last.values >= VALUES_BEFORE_STALL && is_level;
+        is_slow || is_at_noise && last.values >= 2 * f.context().check_points.max(LEAST_BATCH)
+    }
+
+    /// Whether the error has stayed far above what more runs could remove.
+    fn is_at_floor(&self, last: &Round, earlier: Option<&Round>) -> bool {
+        earlier.is_some_and(|earlier| {
+            last.error > STALLED * earlier.error && last.error > 10.0 * last.reducible
+        })
+    }
+
+    /// Buys the next round of runs, or says why there is none.
+    pub fn buy(&mut self, f: &mut Evaluator<T>) -> Result<Option<End>> {
+        let (cx, count) = (f.context().clone(), self.table.len());
+        let candidates = match (&self.fit, self.rounds.last_mut()) {
+            (Some(fit), Some(round))
+                if self.is_closed && self.regression.frame().span.is_some() =>
+            {
+                let x = self.regression.frame().project(self.table.points.view());
+                let candidates = Candidates::new(&self.span, fit, x.view(), f.runs().len(), &cx)?;
+                [round.unseen, round.reducible] =
+                    candidates.error(fit).map(|error| error / round.variance);
+                Some(candidates)
+            }
+            _ => None,
+        };
+        let is_ready = self.is_ready(&cx);
+        let is_unsure = self.rounds.last().is_none_or(|round| {
+            round.reducible > cx.tolerance / 2.0 || round.unseen > cx.tolerance
+        });
+        if is_unsure {
+            self.window = Evidence::default();
+        }
+        let is_checked = self.window.attempts > 0 || cx.check_points == 0 && is_ready;
+        let (left, cause) = self.allowance(f);
+        if is_checked && self.window.is_over(f) {
+            return Ok(Some(End::Checked));
+        } else if self.bought.0
+            > ATTEMPTS_PER_VALUE * (self.bought.1 + cx.check_points.max(LEAST_BATCH))
+        {
+            return Ok(Some(End::Short(Finding::TooManyFailures)));
+        } else if left == 0 {
+            return Ok(Some(End::Short(cause)));
+        }
+        let is_tested = self.tests.last().is_some_and(|test| 2 * test.known > count);
+        let has_stalled = self.has_stalled(f);
+        if has_stalled && (is_tested || cx.check_points == 0) {
+            return Ok(Some(End::Short(Finding::DiminishingReturns)));
+        }
+
+        let batch = |growth: f64| {
+            ((growth * count as f64) as usize)
+                .max(LEAST_BATCH)
+                .max(f.min_batch())
+        };
+        // The last calls go to tests, without which the error of the model would be unknown.
+        let spare = left.saturating_sub(cx.check_points.min((left + self.bought.0) / 2));
+        // Where f fails there are no runs, so a choice would go there again and again.
+        let is_reliable = 4 * self.bought.1 >= 3 * self.bought.0;
+        match (candidates, &self.fit) {
+            _ if is_ready && cx.check_points > 0 => self.check(left, f)?,
+            (Some(candidates), Some(fit)) if spare > 0 && is_reliable && !has_stalled => {
+                let (count, recipe) = candidates.choose(batch(GROWTH_WHEN_CHOSEN).min(spare), fit);
+                self.call(count, Role::Chosen, recipe, f)?;
+            }
+            _ => {
+                let wanted = batch(GROWTH);
+                self.test(if 3 * wanted > 2 * left { left } else { wanted }, f)?;
+            }
+        }
+        Ok(None)
+    }
+
+    /// Tests the model as it stands, until the check is complete or fails.
+    fn check(&mut self, mut left: usize, f: &mut Evaluator<T>) -> Result<()> {
+        let mut count = self
+            .window
+            .next_batch(f, 1)
+            .min(FIRST_LOOK.max(f.min_batch()))
+            .min(left);
+        while count > 0 && self.test(count, f)? {
+            left -= count;
+            count = self.window.next_batch(f, 1).min(left);
+        }
+        Ok(())
+    }
+
+    /// Calls f at random points, and returns whether the model's errors there let the window pass.
+    fn test(&mut self, count: usize, f: &mut Evaluator<T>) -> Result<bool> {
+        let (cx, first) = (f.context().clone(), f.runs().len());
+        let law = if self.is_closed {
+            self.span.clone()
+        } else {
+            Subspace::empty(cx.dim())
+        };
+        let recipe =
+            Arc::new(move |index| test_point(&cx, &law, &mut cx.rng("test", first + index)));
+        self.call(count, Role::Test, recipe, f)?;
+        let (Some(fit), frame) = (&self.fit, self.regression.frame()) else {
+            return Ok(false);
+        };
+        let mut fresh = Table::new(frame, first);
+        fresh.update(f.runs(), frame);
+        let errors = fit.process.means(frame.project(fresh.points.view()).view()) - &fresh.values;
+        let known = fit.process.points();
+        self.tests
+            .extend(errors.iter().map(|&error| Test { error, known }));
+        self.window.values.extend(&fresh.values);
+        self.window.errors.extend(errors);
+        self.window.attempts += count;
+        self.window.spread = self
+            .rounds
+            .last()
+            .map(|round| round.variance.sqrt() * fit.process.stored.link.scale);
+        let passes = self.window.may_pass(f.context());
+        match passes {
+            true => self.window.allow_for_tails(f.context()),
+            false => self.window = Evidence::default(),
+        }
+        Ok(passes)
+    }
+
+    fn call(
+        &mut self,
+        count: usize,
+        role: Role,
+        recipe: Recipe<T>,
+        f: &mut Evaluator<T>,
+    ) -> Result<()> {
+        let phase = if role == Role::Test {
+            Phase::Check
+        } else {
+            Phase::Profile
+        };
+        let values = f.during(phase, |f| f.values_from(count, role, recipe))?;
+        self.bought = (
+            self.bought.0 + count,
+            self.bought.1 + values.iter().flatten().count(),
+        );
+        Ok(())
+    }
+}
