@@ -1,4 +1,4 @@
-"""A simulator with what it takes to score an answer: test points, and its true leading direction."""
+"""A simulator with test points and its true leading direction, to score an answer by."""
 
 import functools
 from collections.abc import Callable

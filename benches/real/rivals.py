@@ -1,4 +1,4 @@
-"""What other tools make of as many calls. Each gives a direction, and predictions at the test points."""
+"""What other tools make of as many calls: a direction, and predictions at the test points."""
 
 from collections.abc import Callable
 
@@ -42,7 +42,7 @@ def differences(case: Case, budget: int, seed: int) -> Answer | None:
 
 
 def relevance(case: Case, budget: int, seed: int) -> Answer:
-    """A Gaussian process with a length scale an input, under the prior of Hvarfner et al. (2024)."""
+    """A Gaussian process with a length scale an input, after Hvarfner et al. (2024)."""
     x, y = case.random_runs(seed, budget)
     values, identity = (y - y.mean()) / y.std(), np.eye(len(y))
     usual = np.sqrt(2) + np.log(case.dim) / 2 + np.log(2)

@@ -45,9 +45,8 @@ def log_ignition_delay(multipliers: NDArray[np.float64]) -> float:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--budget", type=int, default=300, help="the most simulations in a run")
+    parser.add_argument("--budget", type=int, default=100, help="the most simulations in a run")
     parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="a run for each")
-    parser.add_argument("--profile", action="store_true", help="also fit a model that predicts")
     parser.add_argument("--plot", type=Path, help="an image file for the last fit")
     parser.add_argument(
         "--reference",
@@ -69,7 +68,6 @@ def main() -> None:
             [(0.5, 2.0)] * len(names),
             budget=arguments.budget,
             seed=seed,
-            profile=arguments.profile,
             names=names,
             log_scales=True,
             catch=cantera.CanteraError,

@@ -72,7 +72,7 @@ class BackProjection(LibraryDecoder):
 
 
 class SparseBayes(LibraryDecoder):
-    """The posterior mean of x and a variance for each entry. It suits an x that is not quite sparse."""
+    """The posterior mean of x and a variance for each entry, for an x that is not quite sparse."""
 
     def __init__(self) -> None:
         super().__init__()

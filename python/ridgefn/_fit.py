@@ -52,6 +52,11 @@ class Runs:
         """f at each point, and NaN where the run failed."""
         return self._fit.run_values
 
+    @cached_property
+    def names(self) -> list[str]:
+        """The input in each column of `x`."""
+        return self._fit.model.domain.names
+
     def __iter__(self) -> Iterator[Array]:
         return iter((self.x, self.y))
 
@@ -175,7 +180,7 @@ class Fit(Model):
         return Bootstrap(eigenvalues, distances, table)
 
     def plot(self, X: ArrayLike | None = None, y: ArrayLike | None = None) -> Figure:
-        """The spectrum, the largest weights with their intervals, and f against the first coordinate.
+        """The spectrum, the largest weights with intervals, and f against the first coordinate.
 
         That panel shows the fit's own runs and the model's curve, or else the points `X` and the
         values `y` of f there. It needs `ridgefn[plot]`.

@@ -27,7 +27,7 @@ _Parameters = ParamSpec("_Parameters")
 
 
 class Options(TypedDict, total=False):
-    """The options that `learn` describes."""
+    """The options that `learn` describes, but for `rank`, which a preset's sizes settle."""
 
     budget: int | None
     tolerance: float
@@ -259,4 +259,7 @@ def _table_of(runs: GivenRuns, names: list[str]) -> tuple[Array, Array]:
     if not (isinstance(runs, Runs) or (isinstance(runs, (tuple, list)) and len(runs) == 2)):
         raise TypeError(f"runs is a {type(runs).__name__}, but it must be a pair (X, y)")
     X, y = runs
+    if isinstance(runs, Runs) and runs.names != names and sorted(runs.names) == sorted(names):
+        places = {name: place for place, name in enumerate(runs.names)}
+        X = runs.x[:, [places[name] for name in names]]
     return matrix("X of runs", in_order("X of runs", X, names)), vector("y of runs", y)

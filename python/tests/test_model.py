@@ -80,7 +80,7 @@ def test_odd_fits_pickle_and_plot(f):
     fit = rf.learn(f, BOUNDS)
     assert repr(pickle.loads(pickle.dumps(fit))) == repr(fit)
     figure = fit.plot()
-    assert len(figure.axes) == 1 + fit.rank
+    assert len(figure.axes) == 1 + fit.rank + (fit.rank > 0)
     pyplot.close(figure)
 
 

@@ -32,7 +32,9 @@ impl Check {
             {
                 "If this is not accurate enough, go on from these runs with a new budget: pass them as `runs`."
             }
-            Verdict::Partial if self.ending == Some(Finding::DiminishingReturns) => {
+            Verdict::Partial | Verdict::Unconfirmed
+                if self.ending == Some(Finding::DiminishingReturns) =>
+            {
                 "If this is not accurate enough, narrow the domain or try log scales. With a budget, it goes on from these runs if you pass them as `runs`."
             }
             Verdict::Partial

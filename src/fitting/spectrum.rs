@@ -80,7 +80,10 @@ impl Spectrum {
         let size = linalg::largest_magnitude(gradients).max(f64::MIN_POSITIVE);
         let (scaled, is_wide) = (&gradients / size, gradients.nrows() < gradients.ncols());
         let side = if is_wide { scaled.view() } else { scaled.t() };
-        let eigen = linalg::symmetric_eigen(linalg::gram(side).view())?;
+        // The iteration can stall on a large cluster of zero eigenvalues, and that of the SVD does not.
+        let Ok(eigen) = linalg::symmetric_eigen(linalg::gram(side).view()) else {
+            return Self::new(gradients);
+        };
         let floor = 100.0 * f64::EPSILON * eigen.values.last().unwrap_or(&0.0);
         let kept = Vec::from_iter(
             (0..side.nrows())

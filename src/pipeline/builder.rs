@@ -201,6 +201,15 @@ impl<T: Real> PipelineBuilder<T> {
         )?;
         require_nonzero("the budget", budget.unwrap_or(1))?;
         require_nonzero("the rank", self.0.rank.unwrap_or(1))?;
+        if let Some(rank) = self.0.rank {
+            let rule = "the number of ridges in a sum is not a rank; leave it out";
+            require(
+                !self.0.synthesizer.finds_directions(),
+                "the rank",
+                rank,
+                rule,
+            )?;
+        }
         self.0.check_stages(None)?;
         Ok(self.0)
     }

@@ -108,8 +108,8 @@ impl<T: Real> Pipeline<T> {
             Finding::NoReduction => subspace.rank() > MOST_CHEAP_RANK,
             other => matches!(other, Finding::NoVariation | Finding::TooManyFailures),
         });
-        let is_too_fine = self.tolerance < Surrogate::FINEST_TOLERANCE
-            && check.as_ref().is_some_and(|check| check.score(f).passes);
+        let is_too_fine =
+            Surrogate::is_too_fine(cx) && check.as_ref().is_some_and(|check| check.score(f).passes);
         if goal == Goal::Process && !is_hopeless && !is_too_fine {
             let mut check = DirectionCheck::new(subspace.clone(), FIRST_CHECK, f);
             check.extend(f, PAIRS_BEFORE_A_MODEL.min(f.remaining() / 4))?;

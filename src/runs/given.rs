@@ -4,12 +4,16 @@ use ndarray::{Array1, ArrayView1, ArrayView2};
 
 use super::{Point, Role, Runs, distance};
 use crate::domain::Domain;
-use crate::error::{Result, require_count};
+use crate::error::{Result, require, require_count};
+use crate::linalg;
 use crate::real::Real;
 
 /// A run this near an earlier one, in every normalised input of a box, is a probe of it. As two values
 /// they would pass for a model without error.
 const TWINS: f64 = 0.02;
+
+/// A run farther out than this, in half-widths of the domain, would outweigh all the others.
+const FARTHEST: f64 = 10.0;
 
 impl<T: Real> Runs<T> {
     /// The rows of `x`, in the user's units. A value that is not finite is a failed run.
@@ -20,6 +24,14 @@ impl<T: Real> Runs<T> {
         let (near, mut apart) = (T::of(runs.twin_distance()), Vec::<ArrayView1<T>>::new());
         for (row, (point, &value)) in normalised.rows().into_iter().zip(y).enumerate() {
             domain.require_possible(x.row(row), row)?;
+            let reach = linalg::largest_magnitude(point).f64();
+            let rule = "a run given must lie in or near the domain; check its units";
+            require(
+                reach <= FARTHEST,
+                format_args!("row {row}, on a scale from -1 to 1,"),
+                format_args!("{reach:.1e} from the centre"),
+                rule,
+            )?;
             let is_twin = |other: &ArrayView1<T>| {
                 point
                     .iter()

@@ -187,6 +187,29 @@ impl<T: Real> Runs<T> {
             .filter(|&value| !self.is_penalty(value))
     }
 
+    /// Whether the sound values are not all the same, up to rounding.
+    pub(crate) fn vary(&self) -> bool {
+        let mut values = (0..self.len()).filter_map(|index| self.sound_value(index));
+        let rounding = T::of(8.0) * T::epsilon();
+        values
+            .next()
+            .is_some_and(|first| values.any(|value| (value - first).abs() > rounding * first.abs()))
+    }
+
+    /// How many runs were given, and how many drawn at random since.
+    pub(crate) fn given_and_tests(&self) -> (usize, usize) {
+        let given = self
+            .runs
+            .partition_point(|run| matches!(run.point, Point::Given(_)));
+        (
+            given,
+            self.runs
+                .iter()
+                .filter(|run| run.role == Role::Test)
+                .count(),
+        )
+    }
+
     /// Each penalty value, and how often it came.
     pub(crate) fn penalties(&self) -> Vec<(f64, usize)> {
         let values = self.runs.iter().filter_map(Run::value);

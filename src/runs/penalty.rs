@@ -37,12 +37,13 @@ impl Range {
             };
             let far =
                 RANGES_AWAY * (AMPLE_VALUES / self.count.max(1) as f64).max(1.0).powi(2) * width;
-            (value < least - far || value > most + far) && looks_typed(value)
+            // With one computed value, f has levels, and there is no range to be far from.
+            far > 0.0 && (value < least - far || value > most + far) && looks_typed(value)
         })
     }
 }
 
-/// Whether it has one or two digits, or only one digit repeated, or is the largest of a precision.
+/// Whether it has one or two digits, one digit repeated or a few after 999, or is as huge as fill values are.
 fn looks_typed(value: f64) -> bool {
     let single = value as f32;
     let text = match single.is_normal() && f64::from(single) == value {
@@ -56,6 +57,6 @@ fn looks_typed(value: f64) -> bool {
     );
     digits.len() <= 2
         || digits.iter().all(|&digit| digit == digits[0])
-        || single.abs() == f32::MAX
-        || value.abs() == f64::MAX
+        || digits.len() <= 6 && digits.starts_with(b"999")
+        || value.abs() >= 1e30
 }

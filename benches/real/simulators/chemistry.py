@@ -1,4 +1,4 @@
-"""Methane in air under GRI-Mech 3.0 (Smith et al.), with each of its 325 rates within a factor of 2."""
+"""Methane in air under GRI-Mech 3.0 (Smith et al.), with its 325 rates within a factor of 2."""
 
 import math
 

@@ -1,7 +1,7 @@
-"""The light that a dielectric mirror of 60 quarter-wave layers lets through near the edge of its band.
+"""The light that a mirror of 60 quarter-wave layers lets through near the edge of its band.
 
-It is the mean transmittance from 630 to 660 nm for a design at 550 nm, by transfer matrices (Born and
-Wolf). The inputs are each layer's thickness, within 5%, and its refractive index, within 1.5%.
+It is the mean transmittance from 630 to 660 nm for a design at 550 nm, by transfer matrices.
+The inputs are each layer's thickness, within 5%, and its refractive index, within 1.5%.
 """
 
 import numpy as np

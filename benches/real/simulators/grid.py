@@ -1,4 +1,4 @@
-"""The voltage at the weakest bus of the IEEE 300-bus grid (from PYPOWER), with each load within 5%."""
+"""The voltage at the weakest bus of the IEEE 300-bus grid (from PYPOWER), with loads within 5%."""
 
 import numpy as np
 from pypower import api

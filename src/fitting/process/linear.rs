@@ -13,7 +13,10 @@ const FIRST_SWEEPS: usize = 20;
 const LEAST_ERROR: f64 = 1e-6;
 
 /// A gradient this many times what the values allow is noise, or a local feature, and is left out.
-const STEEPEST: f64 = 30.0;
+const STEEPEST: f64 = 300.0;
+
+/// Sums over runs of like slopes overstate the length, so the prior goes no higher than this many times.
+const LONGEST: f64 = 2.0;
 
 /// Slopes of f at one point, along rows over the frame's inputs.
 #[derive(Clone, Debug)]
@@ -61,7 +64,7 @@ impl Linear {
             });
         };
         let slopes = slopes / scale;
-        let length = length_of(given).max(LEAST_ERROR * typical);
+        let length = length_of(given).clamp(LEAST_ERROR * typical, LONGEST * typical);
         let errors = errors.mapv(|error| (error / scale).max(LEAST_ERROR * length));
         let (rows, slopes) = (rows / &errors.view().insert_axis(Axis(1)), slopes / errors);
         let mut posterior = Posterior::new(dim, length);

@@ -233,7 +233,9 @@ impl Regression {
             bounds: [y.range[0] - width, y.range[1] + width],
         };
         // The mean of an exponential lies above the exponential of the mean.
-        let shift = bend * median(&precisions.recip().to_vec()) / 2.0;
+        let expected = median(&precisions.recip().to_vec());
+        let seen = left_out.pow2().mean().unwrap_or(0.0).min(latent.var(0.0));
+        let shift = bend * expected.min(seen) / 2.0;
         let errors =
             (&latent - &left_out).mapv(|latent| link.standardised(latent + shift)) - &y.values;
         let stored = Stored {

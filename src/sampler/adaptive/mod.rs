@@ -82,6 +82,7 @@ impl<T: Real> Sampler<T> for Adaptive {
         let mut search = SpanSearch::new(Survey::new(!is_sum), self.most_rank, cx);
         if wants_model
             && lab.remaining() < LEAST_BUDGET_FOR_SLOPES
+            && cx.dim() <= MOST_INPUTS
             && lab.runs().first_probed().is_none()
         {
             return model(&mut search, Closure::Open, lab, cx);
@@ -91,6 +92,9 @@ impl<T: Real> Sampler<T> for Adaptive {
         let f = lab.evaluator();
         let first = f.calibration().map_or(centre, |known| known.point.clone());
         if let (Some(known), None) = (f.calibration(), &first) {
+            if wants_model && f.runs().given_and_tests().0 > 0 && f.runs().vary() {
+                return model(&mut search, Closure::Open, lab, cx);
+            }
             lab.sampled.findings = vec![match known.searched {
                 _ if f.remaining() == 0 => Finding::Unchecked,
                 searched if searched < f.failures().len() / 4 + 2 => Finding::TooManyFailures,
@@ -106,7 +110,7 @@ impl<T: Real> Sampler<T> for Adaptive {
             false => search.run(first, lab, cx)?,
         };
         let can_improve = search.survey.count() <= 1 || lab.remaining() >= VALUES_FOR_DIRECTIONS;
-        let is_too_fine = closure == Closure::Closed && cx.tolerance < Surrogate::FINEST_TOLERANCE;
+        let is_too_fine = closure == Closure::Closed && Surrogate::is_too_fine(cx);
         if wants_model && !is_too_fine || !is_sum && closure == Closure::Open && can_improve {
             model(&mut search, closure, lab, cx)?;
         }

@@ -116,9 +116,7 @@ impl<T: Real> SpanSearch<T> {
             let suspicion = match self.stalls {
                 _ if self.wants_a_spare(&gradients) => Suspicion::Always,
                 // The model's own tests go on from the first look.
-                _ if goal == Goal::Process && cx.tolerance >= Surrogate::FINEST_TOLERANCE => {
-                    Suspicion::Glaring
-                }
+                _ if goal == Goal::Process && !Surrogate::is_too_fine(cx) => Suspicion::Glaring,
                 0 => Suspicion::Outliers,
                 _ => Suspicion::Leaks,
             };

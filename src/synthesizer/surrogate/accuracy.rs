@@ -12,6 +12,7 @@ const LEAST_KURTOSIS: f64 = 4.0;
 /// The error of the model at a fresh point, when it knew so many values.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Test {
+    pub value: f64,
     pub error: f64,
     pub known: usize,
 }

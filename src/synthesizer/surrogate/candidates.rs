@@ -6,7 +6,7 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::{Array1, Array2, ArrayView2, Axis, stack};
 use rand::RngExt;
 
 use crate::context::Context;
@@ -30,6 +30,11 @@ const LEAST_TRUST: f64 = 1e-3;
 /// A prediction beyond every value seen may be off by this many times its excess, whatever its variance.
 /// f often steepens toward a corner, and a stationary model cannot know that.
 const DOUBT_BEYOND: f64 = 2.0;
+
+/// Leaving a run out doubles a gap, so the error between runs is about this share of that at one: for a
+/// smooth f, and for a rough one. Only what is beyond that many times the noise counts.
+const SHARE_OF_LEFT_OUT: [f64; 2] = [0.02, 0.25];
+const NOISE_MARGIN: f64 = 4.0;
 
 /// What it takes to make the candidates again.
 struct Law<T: Real> {
@@ -84,6 +89,8 @@ pub(super) struct Candidates<T: Real> {
     variances: Array1<f64>,
     /// What a unit of that variance adds to the mean squared error over the domain.
     stakes: Array1<f64>,
+    /// What a kink or a jump nearby adds to that error.
+    rough: Array1<f64>,
     /// The share of the domain that each stands for.
     weights: Array1<f64>,
     /// Standardised, as is the range of the values that runs have shown.
@@ -129,15 +136,24 @@ impl<T: Real> Candidates<T> {
         let (summaries, white) = fit.process.whitened(y.view())?;
         let latents = fit.process.latents(y.view());
         let stretches = latents.mapv(|latent| stored.link.stretch(latent));
-        let understated = understatement(y.view(), x, &fit.surprises);
+        let squares = stack![Axis(1), fit.surprises, fit.errors].pow2();
+        let nearby = local_means(y.view(), x, squares.view());
+        let understated = nearby.column(0).mapv(|factor| factor.max(LEAST_TRUST));
         let variances =
             stored.kernel.variances(summaries.view()) - linalg::column_energies(white.view());
+        // No kernel follows a jump, and only the errors at the runs beside it show what it costs.
+        let beyond_noise =
+            &nearby.column(1) - stretches.pow2() * (NOISE_MARGIN * stored.kernel.nugget());
+        let is_rough = stored.kernel.radials.len() > 1;
+        let rough =
+            beyond_noise.mapv(|error| SHARE_OF_LEFT_OUT[usize::from(is_rough)] * error.max(0.0));
         weights /= weights.sum();
         Ok(Self {
             law,
             summaries,
             white,
             variances: variances.mapv(|variance| variance.max(0.0)),
+            rough: rough * &weights,
             stakes: &weights * stretches.pow2() * understated,
             weights,
             predictions: latents.mapv(|latent| stored.link.standardised(latent)),
@@ -149,14 +165,19 @@ impl<T: Real> Candidates<T> {
     /// square of the link's scale.
     pub fn error(&self, fit: &Conditioned) -> [f64; 2] {
         let noisy = &self.variances + fit.process.stored.kernel.nugget();
-        [noisy.dot(&self.stakes), self.errors().sum()]
+        [
+            noisy.dot(&self.stakes) + self.rough.sum(),
+            self.errors().sum(),
+        ]
     }
 
     fn errors(&self) -> Array1<f64> {
         let beyond = self
             .predictions
             .mapv(|value| value - value.clamp(self.seen[0], self.seen[1]));
-        &self.variances * &self.stakes + (beyond * DOUBT_BEYOND).pow2() * &self.weights
+        &self.variances * &self.stakes
+            + &self.rough
+            + (beyond * DOUBT_BEYOND).pow2() * &self.weights
     }
 
     /// Up to `count` points, each where most is at stake once those before it are known.
@@ -173,6 +194,7 @@ impl<T: Real> Candidates<T> {
             for earlier in &lessons {
                 lesson.scaled_add(-earlier[best], earlier);
             }
+            let before = self.variances.clone();
             lesson /= (self.variances[best] + kernel.nugget()).sqrt();
             self.variances.zip_mut_with(&lesson, |variance, part| {
                 *variance = (*variance - part * part).max(0.0)
@@ -182,6 +204,10 @@ impl<T: Real> Candidates<T> {
                 self.seen[0].min(self.predictions[best]),
                 self.seen[1].max(self.predictions[best]),
             ];
+            // As much of it goes as of the variance.
+            self.rough *=
+                &(&self.variances / &(before + f64::MIN_POSITIVE)).mapv(|share| share.min(1.0));
+            self.rough[best] = 0.0;
             chosen.push(best);
             lessons.push(lesson);
         }
@@ -193,19 +219,23 @@ impl<T: Real> Candidates<T> {
     }
 }
 
-/// At each row of `y`, the mean of the squared `surprises` at the rows of `x`, weighted by inverse
-/// distance (Shepard 1968) to a power at which far runs do not outweigh near ones.
-fn understatement(y: ArrayView2<f64>, x: ArrayView2<f64>, surprises: &Array1<f64>) -> Array1<f64> {
-    let (inner, squares) = (linalg::product(y, x.t()), linalg::column_energies(x.t()));
+/// At each row of `y`, the mean of the `values` at the rows of `x`, weighted by inverse distance
+/// (Shepard 1968) to a power at which far runs do not outweigh near ones.
+fn local_means(y: ArrayView2<f64>, x: ArrayView2<f64>, values: ArrayView2<f64>) -> Array2<f64> {
+    let (mut weights, squares) = (linalg::product(y, x.t()), linalg::column_energies(x.t()));
     let power = (x.ncols() as i32 + 3) / 2;
-    let rows = inner.rows().into_iter().zip(linalg::column_energies(y.t()));
-    rows.map(|(inner, own)| {
-        let distances = (&squares - &inner * 2.0 + own).mapv(|square| square.max(0.0));
+    for (mut row, own) in weights
+        .rows_mut()
+        .into_iter()
+        .zip(linalg::column_energies(y.t()))
+    {
+        row.zip_mut_with(&squares, |inner, square| {
+            *inner = (square + own - 2.0 * *inner).max(0.0)
+        });
         // Softened by the nearest distance, so that no single run decides.
-        let nearest =
-            distances.fold(f64::INFINITY, |least, &square| least.min(square)) + f64::EPSILON;
-        let weights = distances.mapv(|square| (nearest / (square + nearest)).powi(power));
-        (weights.dot(&surprises.pow2()) / weights.sum()).max(LEAST_TRUST)
-    })
-    .collect()
+        let nearest = row.fold(f64::INFINITY, |least, &square| least.min(square)) + f64::EPSILON;
+        row.mapv_inplace(|square| (nearest / (square + nearest)).powi(power));
+        row /= row.sum();
+    }
+    linalg::product(weights.view(), values)
 }

@@ -82,35 +82,52 @@ impl<T: Real> Learner<T> {
         };
         let frame = self.regression.frame();
         let sample = Quadrature::fine(&cx.domain, &fit.process, &mut cx.rng("eigenvalues", 0));
-        let explained = self.variance(&fit.process, &sample, cx);
-        let error = self.error(&fit, f);
-        let shares = error.map(|error| {
-            error
-                .0
-                .map(|part| (part / (explained + error.0[0]).max(f64::MIN_POSITIVE)).min(f64::MAX))
-        });
-        if let (Some([share, lower, upper]), Some((_, points))) = (shares, error) {
+        let share = |error: f64, estimate: f64| {
+            (error / self.variance(&fit.process, &sample, estimate, cx)).min(f64::MAX)
+        };
+        // Without tests, the leave-one-out error must do.
+        let untested = self.rounds.last().map_or(1.0, |round| round.error);
+        let missed =
+            (self.error(&fit, 1.0, f)).map_or(untested, |([error, ..], _)| share(error, error));
+        // A model of few runs is too sure of itself, and its errors then add to the variance of f.
+        let kept = (1.0 - SHRINKAGE * missed.min(1.0).powi(2)) / missed.clamp(1.0, 1e3);
+        let error = self.error(&fit, kept, f);
+        if let Some(([estimate, lower, upper], points)) = error {
+            let factor = share(1.0, estimate);
+            let [estimate, lower, upper] =
+                [estimate, lower, upper].map(|error| (error * factor).min(f64::MAX));
             (check.model_error, check.interval, check.points) =
-                (Some(share), Some((lower, upper)), points);
+                (Some(estimate), Some((lower, upper)), points);
         }
         // The directions of a confirmed model must hold to the tolerance too.
         let may_cut_tail = end != End::Checked || goal != Goal::Process;
-        let (subspace, cut) = self.directions(
-            &fit.process,
-            &sample,
-            check.model_error.unwrap_or(1.0),
-            may_cut_tail,
-            estimator,
-            cx,
-        )?;
+        let (subspace, cut) =
+            self.directions(&fit.process, &sample, missed, may_cut_tail, estimator, cx)?;
 
         match end {
-            End::Checked => findings.extend(self.window.score(f).findings(subspace.rank(), f)),
+            _ if f.runs().len() >= LEAST_ERRORS && !f.runs().vary() && self.table.len() > 1 => {
+                findings.push(Finding::NoVariation)
+            }
+            End::Checked => {
+                // Off a span no candidates vouch for what lies between the tests.
+                let is_open =
+                    |(_, upper): (f64, f64)| upper > 2.0 * cx.tolerance && !self.is_on_span();
+                findings.extend(
+                    check
+                        .interval
+                        .is_some_and(is_open)
+                        .then_some(Finding::Unchecked),
+                );
+                findings.extend(self.window.score(f).findings(subspace.rank(), f));
+                findings.extend(
+                    (check.model_error > Some(cx.tolerance)).then_some(Finding::Inaccurate),
+                );
+            }
             End::Short(cause) => {
                 let is_sure = check
                     .interval
                     .is_some_and(|(lower, _)| lower > cx.tolerance);
-                let has_tried = cause == Finding::DiminishingReturns;
+                let has_tried = cause == Finding::DiminishingReturns && missed > cx.tolerance;
                 findings.push(if cx.check_points > 0 && (is_sure || has_tried) {
                     Finding::Inaccurate
                 } else {
@@ -162,16 +179,7 @@ impl<T: Real> Learner<T> {
                 .dot(&self.sample.weights);
             process.stored.inflation = (error / expected.max(f64::MIN_POSITIVE)).clamp(0.1, 1e12);
         }
-        // A model of few runs is too sure of itself, and its errors then add to the variance of f.
-        let (link, mean) = (
-            &mut process.stored.link,
-            self.table
-                .values
-                .iter()
-                .map(|value| value / self.table.len() as f64)
-                .sum::<f64>(),
-        );
-        let kept = 1.0 - SHRINKAGE * check.model_error.unwrap_or(1.0).min(1.0).powi(2);
+        let (link, mean) = (&mut process.stored.link, self.mean());
         if kept < 1.0 {
             (link.offset, link.scale) =
                 (kept * link.offset + (1.0 - kept) * mean, kept * link.scale);
@@ -197,19 +205,31 @@ impl<T: Real> Learner<T> {
         })
     }
 
-    /// The mean squared error with its interval, in the square of the link's scale, and its tests.
-    fn error(&self, fit: &Conditioned, f: &Evaluator<T>) -> Option<([f64; 3], usize)> {
+    fn mean(&self) -> f64 {
+        (&self.table.values / self.table.len() as f64).sum()
+    }
+
+    /// The mean squared error with its interval, in the square of the link's scale, and its tests, if
+    /// predictions keep this share of their distance from the mean.
+    fn error(&self, fit: &Conditioned, kept: f64, f: &Evaluator<T>) -> Option<([f64; 3], usize)> {
         let scale = fit.process.stored.link.scale;
+        let mean = self.mean();
+        let shrunk =
+            |error: f64, value: f64| kept * error + (1.0 - kept) * (mean / scale - value / scale);
         let latest = self.tests.last()?.known;
         let recent = (self.tests.iter().rev().enumerate()).take_while(|(place, test)| {
             *place < LEAST_ERRORS
                 || test.known == latest
                 || test.known as f64 > RECENT * self.table.len() as f64
         });
-        let tested: Array1<f64> = recent.map(|(_, test)| test.error / scale).collect();
+        let tested: Array1<f64> = recent
+            .map(|(_, test)| shrunk(test.error / scale, test.value))
+            .collect();
         let rows = (0..self.table.len())
             .filter(|&row| f.runs().as_slice()[self.table.runs[row]].role == Role::Test);
-        let left_out = fit.errors.select(Axis(0), &Vec::from_iter(rows));
+        let left_out: Array1<f64> = rows
+            .map(|row| shrunk(fit.errors[row], self.table.values[row]))
+            .collect();
         let round = self.rounds.last()?;
         let unseen = round.unseen * round.variance;
         (left_out.len() >= LEAST_ERRORS).then(|| {

@@ -56,6 +56,9 @@ const STALLED: f64 = 0.7;
 /// An error within this factor of the noise is as small as it gets.
 const NEAR_THE_NOISE: f64 = 1.5;
 
+/// A model that misses this share of the variance is no guide to the variance itself.
+const POOR: f64 = 0.25;
+
 /// It gives up if under one new run in this many gives a value.
 const ATTEMPTS_PER_VALUE: usize = 8;
 
@@ -92,6 +95,9 @@ pub(crate) struct Learner<T: Real> {
     reserve: usize,
     /// The runs that it has asked for, and those that gave a value.
     bought: (usize, usize),
+    /// Whether chosen points have mostly failed. Where f fails there are no runs, so a choice would go
+    /// there again and again.
+    choices_fail: bool,
 }
 
 impl<T: Real> Learner<T> {
@@ -122,6 +128,7 @@ impl<T: Real> Learner<T> {
             sample,
             reserve: 0,
             bought: (0, 0),
+            choices_fail: false,
         })
     }
 
@@ -208,32 +215,35 @@ impl<T: Real> Learner<T> {
         f.noise_at(median(&self.table.values.to_vec()))
     }
 
-    /// The variance of the model over the domain, in the square of the link's scale. A few heavy-tailed
-    /// values say less of it than the model does.
+    /// The variance of f, in the square of the link's scale. A few heavy-tailed values say less of it
+    /// than a model does, unless that has a large mean squared `error`.
     pub(super) fn variance(
         &self,
         process: &GaussianProcess,
         sample: &Quadrature,
+        error: f64,
         cx: &Context,
     ) -> f64 {
         let link = &process.stored.link;
-        match cx.domain.is_ball() {
-            // Tests on a ball follow a law of their own, and so do the runs.
-            true => standard_deviation(&(&self.table.values / link.scale).to_vec()).powi(2),
-            false => sample.variance(
-                process
-                    .latents(sample.points.view())
-                    .mapv(|latent| link.standardised(latent))
-                    .view(),
-            ),
-        }
+        let predictions = process
+            .latents(sample.points.view())
+            .mapv(|latent| link.standardised(latent));
+        let explained = sample.variance(predictions.view());
+        let seen = standard_deviation(&(&self.table.values / link.scale).to_vec()).powi(2);
+        let is_poor = error > POOR * seen.min(explained + error) && !self.is_on_span();
+        // Tests on a ball follow a law of their own, and so do the runs.
+        let variance = if cx.domain.is_ball() || is_poor {
+            seen
+        } else {
+            explained + error
+        };
+        variance.max(f64::MIN_POSITIVE)
     }
 
     fn round(&self, f: &Evaluator<T>) -> Option<Round> {
         let fit = self.fit.as_ref()?;
         let (error, scale) = (self.left_out_error(fit, f), fit.process.stored.link.scale);
-        let variance =
-            (self.variance(&fit.process, &self.sample, f.context()) + error).max(f64::MIN_POSITIVE);
+        let variance = self.variance(&fit.process, &self.sample, error, f.context());
         let noise = (self.noise(f) / scale).powi(2) / variance;
         let error = error / variance;
         Some(Round {
@@ -330,7 +340,9 @@ impl<T: Real> Learner<T> {
         let is_level = earlier.is_some_and(|earlier| size(last) > STALLED * size(earlier));
         let is_level = is_level || self.is_on_span() && self.is_at_floor(last, earlier);
         // A budget says how far the user wants to go.
-        let is_slow = f.budget().is_none() && last.values >= VALUES_BEFORE_STALL && is_level;
+        let is_near = self.is_on_span() && last.unseen.max(last.error) < f.context().tolerance;
+        let is_slow =
+            f.budget().is_none() && !is_near && last.values >= VALUES_BEFORE_STALL && is_level;
         is_slow || is_at_noise && last.values >= 2 * f.context().check_points.max(LEAST_BATCH)
     }
 
@@ -346,7 +358,9 @@ impl<T: Real> Learner<T> {
         let (cx, count) = (f.context().clone(), self.table.len());
         let candidates = match (&self.fit, self.rounds.last_mut()) {
             (Some(fit), Some(round))
-                if self.is_closed && self.regression.frame().span.is_some() =>
+                if self.is_closed
+                    && self.regression.frame().span.is_some()
+                    && !self.choices_fail =>
             {
                 let x = self.regression.frame().project(self.table.points.view());
                 let candidates = Candidates::new(&self.span, fit, x.view(), f.runs().len(), &cx)?;
@@ -387,13 +401,13 @@ impl<T: Real> Learner<T> {
         };
         // The last calls go to tests, without which the error of the model would be unknown.
         let spare = left.saturating_sub(cx.check_points.min((left + self.bought.0) / 2));
-        // Where f fails there are no runs, so a choice would go there again and again.
-        let is_reliable = 4 * self.bought.1 >= 3 * self.bought.0;
         match (candidates, &self.fit) {
             _ if is_ready && cx.check_points > 0 => self.check(left, f)?,
-            (Some(candidates), Some(fit)) if spare > 0 && is_reliable && !has_stalled => {
+            (Some(candidates), Some(fit)) if spare > 0 && !has_stalled => {
                 let (count, recipe) = candidates.choose(batch(GROWTH_WHEN_CHOSEN).min(spare), fit);
+                let before = self.bought.1;
                 self.call(count, Role::Chosen, recipe, f)?;
+                self.choices_fail = count >= LEAST_BATCH && 4 * (self.bought.1 - before) < count;
             }
             _ => {
                 let wanted = batch(GROWTH);
@@ -425,8 +439,11 @@ impl<T: Real> Learner<T> {
         } else {
             Subspace::empty(cx.dim())
         };
+        // Counted by tests, so that a journal serves another budget, and unlike any that were given.
+        let (given, tests) = f.runs().given_and_tests();
+        let purpose = format!("test {given}");
         let recipe =
-            Arc::new(move |index| test_point(&cx, &law, &mut cx.rng("test", first + index)));
+            Arc::new(move |index| test_point(&cx, &law, &mut cx.rng(&purpose, tests + index)));
         self.call(count, Role::Test, recipe, f)?;
         let (Some(fit), frame) = (&self.fit, self.regression.frame()) else {
             return Ok(false);
@@ -435,8 +452,13 @@ impl<T: Real> Learner<T> {
         fresh.update(f.runs(), frame);
         let errors = fit.process.means(frame.project(fresh.points.view()).view()) - &fresh.values;
         let known = fit.process.points();
-        self.tests
-            .extend(errors.iter().map(|&error| Test { error, known }));
+        self.tests.extend(
+            (fresh.values.iter().zip(&errors)).map(|(&value, &error)| Test {
+                value,
+                error,
+                known,
+            }),
+        );
         self.window.values.extend(&fresh.values);
         self.window.errors.extend(errors);
         self.window.attempts += count;

@@ -44,6 +44,11 @@ impl Surrogate {
     /// Rounding in a kernel matrix leaves errors near 1e-11. Under a tolerance below this one, a pipeline
     /// gives an exact ridge to [`PolynomialFit`](super::PolynomialFit), which reaches rounding error.
     pub const FINEST_TOLERANCE: f64 = 1e-8;
+
+    /// A polynomial lives on the directions, so it cannot serve a rank of the user's choice.
+    pub(crate) fn is_too_fine(cx: &Context) -> bool {
+        cx.tolerance < Self::FINEST_TOLERANCE && cx.rank.is_none()
+    }
 }
 
 impl Stage for Surrogate {}

@@ -222,3 +222,29 @@ fn a_summary_plot_has_the_runs_and_a_curve_through_them() {
         );
     }
 }
+
+#[test]
+fn a_model_is_not_shrunk_for_lack_of_a_check() {
+    let f = |x: ArrayView1<f64>| x[0] + 2.0 * x[1];
+    let fit = Pipeline::learn()
+        .check_points(0)
+        .fit(f, &Domain::cube(6).unwrap())
+        .unwrap();
+    assert!(
+        fit.verdict() == Verdict::Unconfirmed && missed(&fit, f) < 1e-4,
+        "{fit}"
+    );
+}
+
+#[test]
+fn a_run_of_equal_slopes_does_not_upset_a_tiny_budget() {
+    let f = |x: ArrayView1<f64>| x.iter().take(20).sum::<f64>();
+    for seed in [2, 7] {
+        let fit = Pipeline::learn()
+            .budget(40)
+            .seed(seed)
+            .fit(f, &Domain::cube(1000).unwrap())
+            .unwrap();
+        assert!(missed(&fit, f) < 1.15, "{fit}");
+    }
+}

@@ -112,6 +112,7 @@ fn runs_of_another_problem_are_refused_before_any_call() {
         (array![[1.5]], 1, "inputs in each point"),
         (array![[f64::NAN, 5.0]], 1, "finite"),
         (array![[-1.0, 5.0]], 1, "log scale"),
+        (array![[1e6, 5.0]], 1, "check its units"),
         (
             array![[1.5, 6.0]],
             1,
@@ -124,5 +125,17 @@ fn runs_of_another_problem_are_refused_before_any_call() {
                 .fit(never, &domain),
             cause,
         );
+    }
+}
+
+#[test]
+fn runs_given_make_a_model_even_if_few_new_calls_work() {
+    let domain = Domain::cube(4).unwrap();
+    let f = |x: ArrayView1<f64>| (x[0] + 0.5 * x[1]).sin() + x[2] * x[2];
+    let x = -points::<f64>(&domain, 100);
+    let pipeline = Pipeline::learn().runs(&x, &x.map_axis(Axis(1), f));
+    let broken = pipeline.clone().fit(|_| f64::NAN, &domain);
+    for fit in [pipeline.budget(1).fit(f, &domain), broken].map(Result::unwrap) {
+        assert!(fit.rank() == 2 && missed(&fit, f) < 1e-3, "{fit}");
     }
 }

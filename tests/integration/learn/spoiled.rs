@@ -176,3 +176,34 @@ fn structure_and_causes_never_make_a_verdict_good_and_only_accuracy_spoils_it() 
     }
     assert_eq!(judge(&[Inaccurate, BudgetSpent]), Verdict::Partial);
 }
+
+#[test]
+fn a_step_is_no_penalty_and_is_good_only_if_it_is_placed() {
+    let steps: [fn(ArrayView1<f64>) -> f64; 2] = [
+        |x| 0.123 * f64::from(x[0] > 0.0),
+        |x| x[0] + 0.5 * f64::from(x[0] > 0.3),
+    ];
+    for f in steps {
+        let fit = Pipeline::learn()
+            .seed(3)
+            .fit(f, &Domain::cube(3).unwrap())
+            .unwrap();
+        let allowed = if fit.verdict() == Verdict::Good {
+            2e-3
+        } else {
+            0.1
+        };
+        assert!(missed(&fit, f) < allowed, "{fit}");
+    }
+}
+
+#[test]
+fn a_region_of_failed_runs_does_not_keep_a_fit_from_being_good() {
+    for input in [0, 7] {
+        let f = |x: ArrayView1<f64>| if x[input] > 0.2 { f64::NAN } else { bowl(x) };
+        let fit = Pipeline::learn()
+            .fit(f, &Domain::cube(20).unwrap())
+            .unwrap();
+        assert_eq!(fit.verdict(), Verdict::Good, "{fit}");
+    }
+}
