@@ -42,7 +42,8 @@ class Case:
 
     def gradient(self, point: Array, step: float) -> Array:
         ahead = np.array([self.f(point + step * axis) for axis in np.eye(self.dim)])
-        return (ahead - self.f(point)) / step
+        slopes: Array = (ahead - self.f(point)) / step
+        return slopes
 
     def _leading_direction(self) -> Array:
         points = (1 - REFERENCE_STEP) * self.x[:REFERENCE_GRADIENTS]

@@ -200,6 +200,14 @@ impl Domain {
         self.spans.last().map_or(0, |span| span.coordinates().end)
     }
 
+    /// Refuses a number of directions that the free inputs cannot have.
+    pub(crate) fn require_rank(&self, rank: Option<usize>) -> Result<()> {
+        let (rank, dim) = (rank.unwrap_or(1), self.dim());
+        require_nonzero("the rank", rank)?;
+        let rule = format_args!("it cannot exceed the {dim} free inputs");
+        require(rank <= dim, "the rank", rank, rule)
+    }
+
     /// Whether this is a ball and not a box.
     pub fn is_ball(&self) -> bool {
         self.ball

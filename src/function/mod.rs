@@ -4,6 +4,7 @@ mod adapters;
 mod batch;
 mod evaluator;
 mod journal;
+mod line;
 mod noise;
 mod progress;
 

@@ -236,13 +236,7 @@ impl<T: Real> Pipeline<T> {
     /// The settings for the stages that find the span.
     fn context(&self, domain: &Domain) -> Result<Context> {
         self.check_stages(Some(domain.dim()))?;
-        let (rank, dim) = (self.rank.unwrap_or(1), domain.dim());
-        require(
-            rank <= dim,
-            "the rank",
-            rank,
-            format_args!("it cannot exceed the {dim} free inputs"),
-        )?;
+        domain.require_rank(self.rank)?;
         Ok(Context {
             domain: domain.clone(),
             seed: self.seed,

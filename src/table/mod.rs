@@ -14,7 +14,7 @@ use crate::check::{Check, Finding, Verdict, judge};
 use crate::context::Context;
 use crate::data::Derivatives;
 use crate::domain::Domain;
-use crate::error::{Result, require, require_count, require_nonzero, require_share};
+use crate::error::{Result, require_count, require_share};
 use crate::function::Queries;
 use crate::model::Model;
 use crate::pipeline::{Fit, Source};
@@ -86,14 +86,7 @@ impl Options {
         if let Some(names) = &self.names {
             domain = domain.with_names(names)?;
         }
-        let (rank, dim) = (self.rank.unwrap_or(1), domain.dim());
-        require_nonzero("the rank", rank)?;
-        require(
-            rank <= dim,
-            "the rank",
-            rank,
-            format_args!("it cannot exceed the {dim} free inputs"),
-        )?;
+        domain.require_rank(self.rank)?;
         let mut cx = Context::new(domain, self.seed);
         cx.tolerance = self.tolerance.unwrap_or(cx.tolerance);
         require_share("the tolerance", cx.tolerance)?;

@@ -66,7 +66,7 @@ def stirred_reactor() -> Simulator:
                 shares = np.maximum(shares - step, 0.2 * shares)
                 if np.all(abs(step) <= 1e-9 * shares + 1e-18):
                     return shares
-        return start * np.nan
+        return np.full_like(start, np.nan)
 
     gas.TPY = *state, inflow
     gas.equilibrate("TP")

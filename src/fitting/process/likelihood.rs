@@ -176,7 +176,7 @@ mod tests {
             let mut theta = family.read(&Default::default());
             theta += &gaussian_vector::<f64>(theta.len(), rng);
             let (_, gradient) = likelihood.surprise(&theta).unwrap();
-            for (step, slope) in (Array2::eye(theta.len()) * 1e-5)
+            for (step, slope) in (Array2::<f64>::eye(theta.len()) * 1e-5)
                 .rows()
                 .into_iter()
                 .zip(gradient)

@@ -4,10 +4,12 @@ mod accuracy;
 mod candidates;
 mod conclusion;
 mod learner;
+mod stopping;
 mod table;
 
 pub(crate) use conclusion::Learned;
-pub(crate) use learner::{End, Learner, default_budget};
+pub(crate) use learner::{End, Learner};
+pub(crate) use stopping::default_budget;
 pub(crate) use table::{MOST_CHEAP_RANK, MOST_INPUTS, Start};
 
 use super::{Goal, RidgeSynthesizer};
