@@ -87,7 +87,7 @@ impl Evidence {
 
     /// Whether it has all the points that it needs, or has had all the attempts that it may.
     pub fn is_over<T: Real>(&self, f: &Evaluator<T>) -> bool {
-        self.missing(f) == 0 || self.attempts >= ATTEMPTS_PER_POINT * f.context().check_points
+        self.missing(f) == 0 || self.attempts_left(f) == 0
     }
 
     pub fn shares(&self, spread: f64) -> impl Iterator<Item = f64> + '_ {
@@ -123,6 +123,10 @@ impl Evidence {
         }
     }
 
+    fn attempts_left<T: Real>(&self, f: &Evaluator<T>) -> usize {
+        (ATTEMPTS_PER_POINT * (f.context().check_points + self.extra)).saturating_sub(self.attempts)
+    }
+
     fn off_plateau<T: Real>(&self, f: &Evaluator<T>) -> usize {
         let centre = median(&self.values);
         let threshold = VARIATION_SIGMAS * f.noise_at(centre);
@@ -144,14 +148,11 @@ impl Evidence {
 
     /// How many points to draw next, at `cost` queries each. It is 0 when the check is over.
     pub fn next_batch<T: Real>(&self, f: &Evaluator<T>, cost: usize) -> usize {
-        let allowed = ATTEMPTS_PER_POINT
-            .saturating_mul(f.context().check_points)
-            .saturating_sub(self.attempts);
         match self.missing(f) {
             0 => 0,
             missing => missing
                 .max(f.min_batch().div_ceil(cost))
-                .min(allowed)
+                .min(self.attempts_left(f))
                 .min(f.remaining() / cost),
         }
     }

@@ -98,10 +98,10 @@ fn saved_and_loaded<T: Real>() {
         let text = model.to_json().unwrap();
         assert!(text.contains("\"version\":2"));
         let loaded = Model::<T>::from_json(&text).unwrap();
-        assert_eq!(
-            loaded.predict_with_std(&points).unwrap(),
-            model.predict_with_std(&points).unwrap()
-        );
+        assert_eq!(loaded.to_json().unwrap(), text);
+        // MKL rounds by where an array lies in memory.
+        let [a, b] = [&loaded, &model].map(|model| model.predict_with_std(&points).unwrap());
+        assert!((a.0 - b.0).abs().sum().f64() < 1e-5 && (a.1 - b.1).abs().sum().f64() < 1e-5);
     }
 }
 
