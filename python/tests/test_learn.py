@@ -203,7 +203,6 @@ def test_presets_take_the_options_of_learn_with_the_same_defaults():
     assert inspect.signature(rf.learn_sum) == inspect.signature(rf.learn)
     public = list(inspect.signature(rf.learn).parameters.values())[2:]
     shared = inspect.signature(rf._learn._run).parameters
-    assert [option.default for option in public if option.name != "rank"] == [
-        shared[o.name].default for o in public
-    ]
-    assert [option.name for option in public] == list(rf._learn.Options.__annotations__)
+    assert [option.default for option in public] == [shared[o.name].default for o in public]
+    names = [option.name for option in public if option.name != "rank"]
+    assert names == list(rf._learn.Options.__annotations__)

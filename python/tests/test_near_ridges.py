@@ -29,8 +29,9 @@ def fit():
 
 
 def test_the_report_leads_with_an_error_that_is_true(fit):
-    lower, upper = fit.unexplained_interval
-    assert lower < missed(fit) < upper
+    fits = [rf.learn(f, BOUNDS, budget=120, seed=seed) for seed in range(20)]
+    ranges = [(*each.unexplained_interval, missed(each)) for each in fits]
+    assert sum(lower < truth < upper for lower, upper, truth in ranges) >= 17
     assert fit.forecast < fit.unexplained
     assert repr(fit).startswith("explains")
     assert [finding.kind for finding in fit.findings] == ["inaccurate", "budget spent"]

@@ -13,8 +13,10 @@ use crate::real::Real;
 use crate::sampler::Lab;
 use crate::sensing::Sensing;
 
-/// A singular value under this share of the one before is zero. Chance gives that once in a hundred.
+/// A singular value is zero if it is under this share of the one before, and within that many times the
+/// error of the slopes. Chance alone gives such a cliff in one large sketch of ten.
 const CLIFF: f64 = 2e-3;
+const NOISE_MARGIN: f64 = 20.0;
 
 /// The number of directions that `span` lacks, if it is at most `most`. It costs (most + 1)(most + 2).
 pub(super) fn missing_rank<T: Real>(
@@ -49,7 +51,8 @@ pub(super) fn missing_rank<T: Real>(
         sketch.slice_mut(s![last..=last, ..last]).assign(&old.y());
         sketch.slice_mut(s![..=last, last..=last]).assign(&new.y());
         let values = linalg::svd(sketch.slice(s![..=last, ..=last]))?.values;
-        if last > 0 && values[last] <= T::of(CLIFF) * values[last - 1] {
+        let is_noise = values[last] <= T::of(NOISE_MARGIN) * new.noise()[0];
+        if last > 0 && is_noise && values[last] <= T::of(CLIFF) * values[last - 1] {
             return Ok(Some(last));
         }
     }
