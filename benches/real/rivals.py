@@ -75,7 +75,7 @@ def relevance(case: Case, budget: int, seed: int) -> Answer:
 
 def kpls(case: Case, budget: int, seed: int) -> Answer:
     """SMT's kriging on three directions from partial least squares."""
-    model = KPLS(n_comp=3, eval_noise=True, n_start=1, print_global=False)
+    model = KPLS(n_comp=3, eval_noise=True, n_start=1, print_global=False)  # type: ignore
     model.set_training_values(*case.random_runs(seed, budget))
     model.train()
     steps = 0.01 * np.eye(case.dim)

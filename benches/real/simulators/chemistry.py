@@ -55,7 +55,7 @@ def stirred_reactor() -> Simulator:
     def steady(start: Array, multipliers: Array) -> Array:
         # Chord steps first, and Newton's own if those diverge.
         for reuses in (8, 1):
-            shares = start
+            shares: Array = start
             for count in range(100):
                 if count == 0 or count % reuses == reuses - 1:
                     factor = lu_factor(jacobian(shares, multipliers), check_finite=False)
@@ -65,7 +65,7 @@ def stirred_reactor() -> Simulator:
                     break
                 shares = np.maximum(shares - step, 0.2 * shares)
                 if np.all(abs(step) <= 1e-9 * shares + 1e-18):
-                    return shares
+                    return np.asarray(shares, np.float64)
         return np.full_like(start, np.nan)
 
     gas.TPY = *state, inflow
