@@ -1,30 +1,23 @@
-//! Fit, test and buy more runs.
-
-use std::sync::Arc;
+//! The model as runs come in.
 
 use ndarray::{Array1, Array2, Axis};
 
 use super::Learned;
 use super::accuracy::{Round, Test};
-use super::candidates::Candidates;
+use super::buying::{Bought, LEAST_BATCH};
 use super::table::{Start, Table};
-use crate::check::{Evidence, Finding, test_point};
+use crate::check::{Evidence, Finding};
 use crate::context::Context;
 use crate::data::{Directions, Subspace};
 use crate::error::Result;
 use crate::estimator::SubspaceEstimator;
 use crate::fitting::{Conditioned, Observations, Quadrature, Regression, Slopes};
-use crate::function::{Evaluator, Phase};
+use crate::function::Evaluator;
 use crate::model::GaussianProcess;
 use crate::real::Real;
-use crate::runs::{Recipe, Role};
+use crate::runs::Role;
 use crate::statistics::{median, position_of_largest, standard_deviation};
 use crate::synthesizer::Goal;
-
-/// A round adds this share of the values so far, and at least that many.
-const GROWTH: f64 = 0.5;
-const GROWTH_WHEN_CHOSEN: f64 = 0.25;
-pub(super) const LEAST_BATCH: usize = 12;
 
 /// The steps of the hyperparameters in a round.
 const STEPS: usize = 20;
@@ -39,18 +32,12 @@ const WORTH_TURNING: f64 = 0.02;
 /// model expects to miss under this share of the tolerance.
 const READY: f64 = 0.15;
 
-/// A check is given up if it fails on its first few points.
-const FIRST_LOOK: usize = 16;
-
 /// A smooth profile needs fewer values than this for each direction. One that is not done by then gets
 /// kernels for kinks.
 const SMOOTH_VALUES_PER_DIRECTION: usize = 25;
 
 /// A model that misses this share of the variance is no guide to the variance itself.
 const POOR: f64 = 0.25;
-
-/// It gives up if under one new run in this many gives a value.
-const ATTEMPTS_PER_VALUE: usize = 8;
 
 /// Why no more runs are bought.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -78,11 +65,10 @@ pub(crate) struct Learner<T: Real> {
     pub(super) sample: Quadrature,
     /// The calls of f that it leaves to later stages.
     pub(super) reserve: usize,
-    /// The runs that it has asked for, and those that gave a value.
-    pub(super) bought: (usize, usize),
+    pub(super) bought: Bought,
     /// Whether chosen points have mostly failed. Where f fails there are no runs, so a choice would go
     /// there again and again.
-    choices_fail: bool,
+    pub(super) choices_fail: bool,
 }
 
 impl<T: Real> Learner<T> {
@@ -112,7 +98,7 @@ impl<T: Real> Learner<T> {
             rounds: Vec::new(),
             sample,
             reserve: 0,
-            bought: (0, 0),
+            bought: Bought::default(),
             choices_fail: false,
         })
     }
@@ -152,32 +138,40 @@ impl<T: Real> Learner<T> {
             self.regression.roughen();
         }
         self.pass(STEPS, f)?;
-        self.turn(f)?;
-        let round = self.round(f);
+        let mut round = self.round(f);
+        if let Some(before) = round
+            && self.turn(before, f)?
+        {
+            round = self.round(f);
+        }
         self.rounds.extend(round);
         Ok(())
     }
 
-    /// Corrects the span, if its error is what limits the model.
-    fn turn(&mut self, f: &Evaluator<T>) -> Result<()> {
-        let (Some(fit), Some(round), noise) = (&self.fit, self.round(f), self.noise(f)) else {
-            return Ok(());
+    /// Corrects the span if its error is what limits the model, and returns whether it did.
+    fn turn(&mut self, round: Round, f: &Evaluator<T>) -> Result<bool> {
+        let (noise, points) = (self.noise(f), self.table.points.view());
+        let least = WORTH_TURNING * f.context().tolerance * round.variance;
+        let Some(fit) = (self.fit.as_ref())
+            .filter(|fit| !self.is_exact && fit.process.stored.kernel.noise > least)
+        else {
+            return Ok(false);
         };
-        let is_limit = fit.process.stored.kernel.noise
-            > WORTH_TURNING * f.context().tolerance * round.variance;
-        if is_limit
-            && !self.is_exact
-            && self
-                .regression
-                .turn(&fit.process, self.table.points.view(), noise)?
-        {
-            let (frame, basis) = (self.regression.frame(), self.span.basis());
-            let rows = frame.lift(Array2::eye(frame.dim()).view()).mapv(T::of);
-            let basis = Directions::new(basis.dim(), basis.inputs().to_vec(), rows)?;
-            self.span = Subspace::new(basis, self.span.eigenvalues().to_owned())?;
-            self.pass(STEPS, f)?;
+        if !self.regression.turn(&fit.process, points, noise)? {
+            return Ok(false);
         }
-        Ok(())
+        let (frame, basis) = (self.regression.frame(), self.span.basis());
+        let rows = frame.lift(Array2::eye(frame.dim()).view()).mapv(T::of);
+        let basis = Directions::new(basis.dim(), basis.inputs().to_vec(), rows)?;
+        self.span = Subspace::new(basis, self.span.eigenvalues().to_owned())?;
+        self.pass(STEPS, f)?;
+        Ok(true)
+    }
+
+    /// The standard deviation of f, as the last round saw it.
+    pub(super) fn spread(&self) -> Option<f64> {
+        let (fit, round) = self.fit.as_ref().zip(self.rounds.last())?;
+        Some(round.variance.sqrt() * fit.process.stored.link.scale)
     }
 
     fn pass(&mut self, steps: usize, f: &Evaluator<T>) -> Result<()> {
@@ -259,7 +253,7 @@ impl<T: Real> Learner<T> {
         errors.pow2().mean().unwrap_or(0.0)
     }
 
-    fn is_ready(&self, cx: &Context) -> bool {
+    pub(super) fn is_ready(&self, cx: &Context) -> bool {
         self.rounds.last().is_some_and(|round| {
             round.values >= LEAST_BATCH
                 && round.reducible < (READY * cx.tolerance).max(0.2 * round.noise)
@@ -276,152 +270,6 @@ impl<T: Real> Learner<T> {
             && self.allowance(f).0 > LEAST_BATCH
             && round.values >= LEAST_BATCH
             && f.context().domain.contains(point.view(), 0.0))
-        .then(|| {
-            (
-                (point, self.table.values[row]),
-                round.variance.sqrt() * fit.process.stored.link.scale,
-            )
-        })
-    }
-
-    /// Buys the next round of runs, or says why there is none.
-    pub fn buy(&mut self, f: &mut Evaluator<T>) -> Result<Option<End>> {
-        let (cx, count) = (f.context().clone(), self.table.len());
-        let candidates = match (&self.fit, self.rounds.last_mut()) {
-            (Some(fit), Some(round))
-                if self.is_closed
-                    && self.regression.frame().span.is_some()
-                    && !self.choices_fail =>
-            {
-                let x = self.regression.frame().project(self.table.points.view());
-                let candidates = Candidates::new(&self.span, fit, x.view(), f.runs().len(), &cx)?;
-                [round.unseen, round.reducible] =
-                    candidates.error(fit).map(|error| error / round.variance);
-                Some(candidates)
-            }
-            _ => None,
-        };
-        let is_ready = self.is_ready(&cx);
-        let is_unsure = self.rounds.last().is_none_or(|round| {
-            round.reducible > cx.tolerance / 2.0 || round.unseen > cx.tolerance
-        });
-        if is_unsure {
-            self.window = Evidence::default();
-        }
-        let is_checked = self.window.attempts > 0 || cx.check_points == 0 && is_ready;
-        let (left, cause) = self.allowance(f);
-        if is_checked && self.window.is_over(f) {
-            return Ok(Some(End::Checked));
-        } else if self.bought.0
-            > ATTEMPTS_PER_VALUE * (self.bought.1 + cx.check_points.max(LEAST_BATCH))
-        {
-            return Ok(Some(End::Short(Finding::TooManyFailures)));
-        } else if left == 0 {
-            return Ok(Some(End::Short(cause)));
-        }
-        let is_tested = self.tests.last().is_some_and(|test| 2 * test.known > count);
-        let has_stalled = self.has_stalled(f);
-        if has_stalled && (is_tested || cx.check_points == 0) {
-            return Ok(Some(End::Short(Finding::DiminishingReturns)));
-        }
-
-        let batch = |growth: f64| {
-            ((growth * count as f64) as usize)
-                .max(LEAST_BATCH)
-                .max(f.min_batch())
-        };
-        // The last calls go to tests, without which the error of the model would be unknown.
-        let spare = left.saturating_sub(cx.check_points.min((left + self.bought.0) / 2));
-        match (candidates, &self.fit) {
-            _ if is_ready && cx.check_points > 0 => self.check(left, f)?,
-            (Some(candidates), Some(fit)) if spare > 0 && !has_stalled => {
-                let (count, recipe) = candidates.choose(batch(GROWTH_WHEN_CHOSEN).min(spare), fit);
-                let before = self.bought.1;
-                self.call(count, Role::Chosen, recipe, f)?;
-                self.choices_fail = count >= LEAST_BATCH && 4 * (self.bought.1 - before) < count;
-            }
-            _ => {
-                let wanted = batch(GROWTH);
-                self.test(if 3 * wanted > 2 * left { left } else { wanted }, f)?;
-            }
-        }
-        Ok(None)
-    }
-
-    /// Tests the model as it stands, until the check is complete or fails.
-    fn check(&mut self, mut left: usize, f: &mut Evaluator<T>) -> Result<()> {
-        let mut count = self
-            .window
-            .next_batch(f, 1)
-            .min(FIRST_LOOK.max(f.min_batch()))
-            .min(left);
-        while count > 0 && self.test(count, f)? {
-            left -= count;
-            count = self.window.next_batch(f, 1).min(left);
-        }
-        Ok(())
-    }
-
-    /// Calls f at random points, and returns whether the model's errors there let the window pass.
-    fn test(&mut self, count: usize, f: &mut Evaluator<T>) -> Result<bool> {
-        let (cx, first) = (f.context().clone(), f.runs().len());
-        let law = if self.is_closed {
-            self.span.clone()
-        } else {
-            Subspace::empty(cx.dim())
-        };
-        // Counted by tests, so that a journal serves another budget, and unlike any that were given.
-        let (given, tests) = f.runs().given_and_tests();
-        let purpose = format!("test {given}");
-        let recipe =
-            Arc::new(move |index| test_point(&cx, &law, &mut cx.rng(&purpose, tests + index)));
-        self.call(count, Role::Test, recipe, f)?;
-        let (Some(fit), frame) = (&self.fit, self.regression.frame()) else {
-            return Ok(false);
-        };
-        let mut fresh = Table::new(frame, first);
-        fresh.update(f.runs(), frame);
-        let errors = fit.process.means(frame.project(fresh.points.view()).view()) - &fresh.values;
-        let known = fit.process.points();
-        self.tests.extend(
-            (fresh.values.iter().zip(&errors)).map(|(&value, &error)| Test {
-                value,
-                error,
-                known,
-            }),
-        );
-        self.window.values.extend(&fresh.values);
-        self.window.errors.extend(errors);
-        self.window.attempts += count;
-        self.window.spread = self
-            .rounds
-            .last()
-            .map(|round| round.variance.sqrt() * fit.process.stored.link.scale);
-        let passes = self.window.may_pass(f.context());
-        match passes {
-            true => self.window.allow_for_tails(f.context()),
-            false => self.window = Evidence::default(),
-        }
-        Ok(passes)
-    }
-
-    fn call(
-        &mut self,
-        count: usize,
-        role: Role,
-        recipe: Recipe<T>,
-        f: &mut Evaluator<T>,
-    ) -> Result<()> {
-        let phase = if role == Role::Test {
-            Phase::Check
-        } else {
-            Phase::Profile
-        };
-        let values = f.during(phase, |f| f.values_from(count, role, recipe))?;
-        self.bought = (
-            self.bought.0 + count,
-            self.bought.1 + values.iter().flatten().count(),
-        );
-        Ok(())
+        .then_some(((point, self.table.values[row]), self.spread()?))
     }
 }

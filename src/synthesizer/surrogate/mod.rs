@@ -1,6 +1,7 @@
 //! One model of all the runs: the synthesizer of [`Pipeline::learn`](crate::Pipeline::learn).
 
 mod accuracy;
+mod buying;
 mod candidates;
 mod conclusion;
 mod learner;

@@ -1,7 +1,8 @@
 //! When more calls no longer pay.
 
 use super::accuracy::Round;
-use super::learner::{LEAST_BATCH, Learner};
+use super::buying::LEAST_BATCH;
+use super::learner::Learner;
 use crate::check::Finding;
 use crate::context::Context;
 use crate::function::Evaluator;
@@ -27,16 +28,16 @@ impl<T: Real> Learner<T> {
     /// The calls that may still be made, and why there will be no more after them.
     pub(super) fn allowance(&self, f: &Evaluator<T>) -> (usize, Finding) {
         let own = match f.budget() {
-            Some(_) => GaussianProcess::MAX_POINTS.saturating_sub(self.bought.1),
+            Some(_) => GaussianProcess::MAX_POINTS.saturating_sub(self.bought.values),
             None if self.is_closed && self.is_on_span() => {
-                MOST_ON_A_SPAN.saturating_sub(self.bought.1)
+                MOST_ON_A_SPAN.saturating_sub(self.bought.values)
             }
             None => (default_budget(f.context()).saturating_sub(f.queries().total()))
                 .max(
                     (f.context().check_points + VALUES_BEFORE_STALL)
-                        .saturating_sub(self.table.len() + self.bought.0 - self.bought.1),
+                        .saturating_sub(self.table.len() + self.bought.runs - self.bought.values),
                 )
-                .min(GaussianProcess::MAX_POINTS.saturating_sub(self.bought.1)),
+                .min(GaussianProcess::MAX_POINTS.saturating_sub(self.bought.values)),
         };
         match f.remaining().saturating_sub(self.reserve) {
             left if left <= own => (left, Finding::BudgetSpent),
@@ -63,18 +64,18 @@ impl<T: Real> Learner<T> {
             .iter()
             .rfind(|earlier| 2 * earlier.values <= last.values);
         let is_level = earlier.is_some_and(|earlier| size(last) > STALLED * size(earlier));
-        let is_level = is_level || self.is_on_span() && self.is_at_floor(last, earlier);
+        let is_level = is_level || self.is_on_span() && is_at_floor(last, earlier);
         // A budget says how far the user wants to go.
         let is_near = self.is_on_span() && last.unseen.max(last.error) < f.context().tolerance;
         let is_slow =
             f.budget().is_none() && !is_near && last.values >= VALUES_BEFORE_STALL && is_level;
         is_slow || is_at_noise && last.values >= 2 * f.context().check_points.max(LEAST_BATCH)
     }
+}
 
-    /// Whether the error has stayed far above what more runs could remove.
-    fn is_at_floor(&self, last: &Round, earlier: Option<&Round>) -> bool {
-        earlier.is_some_and(|earlier| {
-            last.error > STALLED * earlier.error && last.error > 10.0 * last.reducible
-        })
-    }
+/// Whether the error has stayed far above what more runs could remove.
+fn is_at_floor(last: &Round, earlier: Option<&Round>) -> bool {
+    earlier.is_some_and(|earlier| {
+        last.error > STALLED * earlier.error && last.error > 10.0 * last.reducible
+    })
 }
