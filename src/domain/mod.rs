@@ -7,6 +7,7 @@ mod tilt;
 mod units;
 
 use std::collections::HashSet;
+use std::fmt;
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -59,6 +60,29 @@ struct Run {
     log: bool,
 }
 
+impl Run {
+    fn single((lower, upper): (f64, f64)) -> Self {
+        Self {
+            count: 1,
+            lower,
+            upper,
+            log: false,
+        }
+    }
+}
+
+/// An input in an error: by its name if it has one among these, and otherwise by its number.
+struct Mention<'a>(usize, &'a [String]);
+
+impl fmt::Display for Mention<'_> {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.1.get(self.0) {
+            Some(name) => write!(out, "input \"{name}\""),
+            None => write!(out, "input {}", self.0),
+        }
+    }
+}
+
 impl Domain {
     /// The most inputs that a domain may have.
     pub const MAX_INPUTS: usize = 10_000_000;
@@ -82,6 +106,7 @@ impl Domain {
                 upper: radius,
                 log: false,
             }],
+            &[],
         )
     }
 
@@ -95,18 +120,24 @@ impl Domain {
                 upper: 1.0,
                 log: false,
             }],
+            &[],
         )
     }
 
     /// A box with a `(lower, upper)` pair for each input.
     pub fn boxed(bounds: impl IntoIterator<Item = (f64, f64)>) -> Result<Self> {
-        let run = |(lower, upper)| Run {
-            count: 1,
-            lower,
-            upper,
-            log: false,
-        };
-        Self::from_runs(false, bounds.into_iter().map(run))
+        Self::from_runs(false, bounds.into_iter().map(Run::single), &[])
+    }
+
+    /// As [`boxed`](Self::boxed) and then [`with_names`](Self::with_names), but an error in the
+    /// bounds names its input too.
+    pub fn boxed_with_names(
+        bounds: impl IntoIterator<Item = (f64, f64)>,
+        names: impl IntoIterator<Item = impl Into<String>>,
+    ) -> Result<Self> {
+        let names = names.into_iter().take(Self::MAX_INPUTS + 1);
+        let names: Vec<String> = names.map(Into::into).collect();
+        Self::from_runs(false, bounds.into_iter().map(Run::single), &names)?.with_names(names)
     }
 
     /// Names the inputs, for reports. Without names, input 3 is `x3`.
@@ -152,11 +183,16 @@ impl Domain {
         });
         Ok(Self {
             names: self.names.clone(),
-            ..Self::from_runs(false, runs)?
+            ..Self::from_runs(false, runs, &self.names)?
         })
     }
 
-    fn from_runs(ball: bool, runs: impl IntoIterator<Item = Run>) -> Result<Self> {
+    /// The `names` are for errors alone.
+    fn from_runs(
+        ball: bool,
+        runs: impl IntoIterator<Item = Run>,
+        names: &[String],
+    ) -> Result<Self> {
         let mut spans: Vec<Span> = Vec::new();
         let (mut input, mut coordinate) = (0_usize, 0);
         let runs = runs.into_iter();
@@ -175,7 +211,7 @@ impl Domain {
                 {
                     last.run.count += run.count;
                 }
-                _ => spans.push(Span::new(run, input, coordinate)?),
+                _ => spans.push(Span::new(run, input, coordinate, names)?),
             }
             input = total;
             coordinate += if run.lower < run.upper { run.count } else { 0 };
@@ -278,7 +314,7 @@ impl TryFrom<Description> for Domain {
 
     fn try_from(Description { ball, runs, names }: Description) -> Result<Self> {
         let domain = match (ball, runs.as_slice()) {
-            (false, _) => Self::from_runs(false, runs)?,
+            (false, _) => Self::from_runs(false, runs, &names)?,
             (true, [run]) if run.lower == -run.upper && !run.log => {
                 Self::ball_of_radius(run.count, run.upper)?
             }

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use super::Run;
+use super::{Mention, Run};
 use crate::error::{Result, require};
 use crate::real::Real;
 
@@ -20,12 +20,17 @@ pub(super) struct Span {
 }
 
 impl Span {
-    pub fn new(run: Run, first_input: usize, first_coordinate: usize) -> Result<Self> {
+    pub fn new(
+        run: Run,
+        first_input: usize,
+        first_coordinate: usize,
+        names: &[String],
+    ) -> Result<Self> {
         let Run {
             lower, upper, log, ..
         } = run;
         let check = |holds, rule| {
-            let name = format_args!("the range of input {first_input}");
+            let name = format_args!("the range of {}", Mention(first_input, names));
             require(holds, name, format_args!("[{lower:?}, {upper:?}]"), rule)
         };
         check(

@@ -3,12 +3,13 @@
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
 use super::span::ROUNDINGS_AT_A_BOUND;
-use super::{Domain, Span};
+use super::{Domain, Mention, Span};
 use crate::error::{Error, Result, require, require_count, require_finite};
 use crate::linalg;
 use crate::real::Real;
 use crate::sensing::Kernel;
 use crate::sensing::kernel::vectorised;
+use crate::statistics::position_of_largest;
 
 /// A step must cross this many representable values, or its own rounding is over a percent.
 const LEAST_VALUES_IN_A_STEP: f64 = 50.0;
@@ -78,10 +79,24 @@ impl Domain {
         Err(Error::OutsideDomain { place })
     }
 
+    /// Refuses the first entry of the user's points that is NaN or infinite, by its input's name.
+    pub(crate) fn require_finite<T: Real>(&self, points: ArrayView2<T>) -> Result<()> {
+        require_finite("points", points).map_err(|unnamed| {
+            match points.indexed_iter().find(|(_, value)| !value.is_finite()) {
+                Some(((row, input), value)) if !self.names.is_empty() => Error::invalid(
+                    format_args!("{} at points[{row}, {input}]", Mention(input, &self.names)),
+                    value,
+                    "every entry must be finite",
+                ),
+                _ => unnamed,
+            }
+        })
+    }
+
     /// The normalised coordinates of the user's points, one a row. They may lie outside the domain.
     pub fn normalise<T: Real>(&self, points: ArrayView2<T>) -> Result<Array2<T>> {
         require_count("inputs in each point", self.inputs(), points.ncols())?;
-        require_finite("points", points)?;
+        self.require_finite(points)?;
         let mut normalised = Array2::zeros((points.nrows(), self.dim()));
         for span in self.free_spans() {
             normalised
@@ -101,13 +116,18 @@ impl Domain {
     ) -> Result<Array2<T>> {
         let mut points = self.normalise(points)?;
         for (row, point) in points.rows_mut().into_iter().enumerate() {
-            let rule = "points must lie within it, in the user's units";
-            require(
-                self.contains(point.view(), resolution),
-                format_args!("point {row}"),
-                "outside the domain",
-                rule,
-            )?;
+            if !self.contains(point.view(), resolution) {
+                let sizes = point.iter().map(|value| value.f64().abs());
+                let place = match position_of_largest(sizes).filter(|_| !self.ball) {
+                    Some(at) => format!(" in {}", Mention(self.input_of(at), &self.names)),
+                    None => String::new(),
+                };
+                return Err(Error::invalid(
+                    format_args!("point {row}"),
+                    format_args!("outside the domain{place}"),
+                    "points must lie within it, in the user's units",
+                ));
+            }
             self.make_room(point, 0.0);
         }
         Ok(points)
@@ -127,7 +147,7 @@ impl Domain {
     pub(crate) fn holds<T: Real>(&self, points: ArrayView2<T>) -> Result<Vec<bool>> {
         let resolution = self.resolution::<T>();
         if self.ball {
-            require_finite("points", points)?;
+            self.require_finite(points)?;
             let limit = self.spans[0].half * (1.0 + resolution.sqrt());
             let lengths = points.rows().into_iter().map(linalg::norm);
             return Ok(lengths.map(|length| length.f64() <= limit).collect());
@@ -148,7 +168,7 @@ impl Domain {
         };
         let inside: Vec<bool> = points.rows().into_iter().map(is_within).collect();
         if inside.contains(&false) {
-            require_finite("points", points)?;
+            self.require_finite(points)?;
         }
         Ok(inside)
     }

@@ -33,7 +33,7 @@ impl<T: Real> Model<T> {
             None => selection.normalise(points),
         };
         if !coordinates.iter().all(|value| value.is_finite()) {
-            require_finite("points", points)?;
+            self.domain.require_finite(points)?;
             return Err(Error::invalid(
                 "A x",
                 "not finite",

@@ -2,12 +2,12 @@
 
 use std::fmt;
 
-use statrs::distribution::{ContinuousCDF, Normal, StudentsT};
+use statrs::distribution::{ContinuousCDF, Normal};
 
 use super::population::Unseen;
 use crate::fitting::{Principal, Replicate};
 use crate::linalg;
-use crate::statistics::standard_deviation;
+use crate::statistics::{standard_deviation, student_quantile};
 
 /// Each end of an interval leaves out this share of the replicates.
 const TAIL: f64 = 0.025;
@@ -97,11 +97,9 @@ impl Bootstrap {
 /// How much wider than its replicates an interval from so many rows must be: they understate the
 /// spread of a mean, and that spread is itself uncertain.
 fn expansion(rows: usize) -> f64 {
-    let freedom = (rows as f64 - 1.0).max(1.0);
-    let student = StudentsT::new(0.0, 1.0, freedom).expect("it has degrees of freedom");
-    let quantile = 1.0 - TAIL;
-    student.inverse_cdf(quantile) / Normal::standard().inverse_cdf(quantile)
-        * (1.0 + freedom.recip()).sqrt()
+    let (freedom, probability) = (rows.max(2) - 1, 1.0 - TAIL);
+    student_quantile(probability, freedom) / Normal::standard().inverse_cdf(probability)
+        * (1.0 + (freedom as f64).recip()).sqrt()
 }
 
 /// The least and the greatest that slope j may be, over its estimate.
