@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ._frames import columns_of, entries_of, frame_of
+
 Array = NDArray[np.float64]
 
 
@@ -37,14 +39,13 @@ def array(name: str, values: Any, dtype: type = np.float64) -> NDArray[Any]:
     """`values` as aligned floats, copied only if need be. Missing entries become NaN."""
     if type(values) is np.ndarray and values.dtype == dtype and values.flags.aligned:
         return values
-    if hasattr(values, "toarray"):
+    frame = frame_of(name, values)
+    if frame is None and hasattr(values, "toarray"):
         values = values.toarray()
     try:
-        found: NDArray[Any] = np.asanyarray(values)
+        found: NDArray[Any] = np.asanyarray(values) if frame is None else entries_of(frame)
         if found.dtype.kind not in "biufO" or values is None:
             raise TypeError(f"found {'None' if values is None else found.dtype}")
-        if found.dtype.kind == "O" and hasattr(values, "isna"):
-            found = np.where(values.isna(), np.nan, found)
         found = found.astype(dtype, copy=False)
         if type(found) is not np.ndarray:
             found = np.asarray(np.ma.filled(found, np.nan))
@@ -52,6 +53,10 @@ def array(name: str, values: Any, dtype: type = np.float64) -> NDArray[Any]:
     except OverflowError:
         raise ValueError(f"{name} has an entry that is too large for a float") from None
     except (TypeError, ValueError) as error:
+        if frame is not None and len(frame.shape) == 2:
+            # The first column that fails on its own gives its name.
+            for column in columns_of(frame):
+                array(f"column {column.name!r} of {name}", column, dtype)
         raise TypeError(f"{name} must hold real numbers, in rows of one length: {error}") from None
 
 
@@ -71,30 +76,3 @@ def vector(name: str, values: ArrayLike) -> Array:
             "fit each output on its own"
         )
     return found.reshape(-1)
-
-
-def labels(index: Any) -> list[str] | None:
-    """The names along an axis of a frame, unless it is only numbered."""
-    if index is None or all(isinstance(label, numbers.Integral) for label in index):
-        return None
-    return [str(label) for label in index]
-
-
-def column_names(table: object) -> list[str] | None:
-    return labels(getattr(table, "columns", None))
-
-
-def in_order(name: str, table: Any, names: list[str]) -> Array:
-    """The rows of `table`. A frame's columns are matched to `names`, if both have names."""
-    is_series = hasattr(table, "iloc") and table.ndim == 1
-    found = labels(table.index) if is_series else column_names(table)
-    if found is None or found == names:
-        return array(name, table)
-    places = {label: place for place, label in enumerate(found)}
-    missing = [label for label in names if label not in places]
-    if not missing and len(places) == len(found):
-        return array(name, table.take([places[label] for label in names], axis=table.ndim - 1))
-    if names == [f"x{place}" for place in range(len(names))]:
-        return array(name, table)
-    problem = f"no column {missing[0]!r}" if missing else "a repeated column name"
-    raise ValueError(f"{name} has {problem}; rename its columns, or pass a plain array")

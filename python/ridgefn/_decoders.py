@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from . import _native
 from ._arguments import Array, array, matrix, real, whole
-from ._tasks import interruptibly
+from ._threads import calling_back, interruptibly
 
 # With fewer products of entries than this, decoding ends before anyone can press Ctrl-C.
 _BRIEF_WORK = 10**7
@@ -115,7 +115,12 @@ def decode(phi: ArrayLike, Y: ArrayLike, decoder: Decoder | None = None) -> Solu
     described = describe(_DEFAULT if decoder is None else decoder)
     work = functools.partial(_native.decode, phi, columns, described)
     is_long = phi.size * columns.shape[1] > _BRIEF_WORK or isinstance(decoder, _SLOW)
-    found = interruptibly(work) if is_long and not callable(decoder) else work()
+    if callable(decoder):
+        found = calling_back(work)
+    elif is_long:
+        found = interruptibly(work)
+    else:
+        found = work()
     x, residuals, stops, variances = found
     if Y.ndim == 1:
         x, variances = x[:, 0], None if variances is None else variances[:, 0]

@@ -4,13 +4,23 @@
 """
 
 import contextlib
+import sys
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import BrokenExecutor, CancelledError, Executor
+from concurrent.futures import Executor
 from typing import Any
 
 from ._arguments import Array, array, real, vector
-from ._tasks import DaskClient, Finished, Function, tasks_of
+from ._tasks import (
+    NEVER_CAUGHT,
+    Caught,
+    DaskClient,
+    ExecutorTasks,
+    Finished,
+    Function,
+    Inline,
+    Tasks,
+)
 
 Catch = type[Exception] | Iterable[type[Exception]]
 Replies = list[tuple[int, float | str]]
@@ -46,11 +56,27 @@ class Direct:
 
     def failure_of(self, exception: BaseException) -> str:
         """The reason for a failed run. Any other exception is raised again."""
-        # A lost executor says nothing about the point, and a journal would remember it for ever.
-        is_lost = isinstance(exception, BrokenExecutor | CancelledError)
-        if is_lost or not isinstance(exception, self.catch):
+        if isinstance(exception, NEVER_CAUGHT) or not isinstance(exception, self.catch):
             raise exception
-        return f"{type(exception).__name__}: {exception}".encode(errors="replace").decode()
+        return _as_utf8(f"{type(exception).__name__}: {exception}")
+
+
+def _as_utf8(reason: str) -> str:
+    return reason.encode(errors="replace").decode()
+
+
+def _tasks_of(direct: Direct, executor: Executor | DaskClient | None) -> Tasks:
+    # Whoever has a client has imported Dask, and nobody else need have it.
+    dask = sys.modules.get("distributed")
+    if dask is not None and isinstance(executor, dask.Client | dask.cfexecutor.ClientExecutor):
+        from ._dask import DaskTasks
+
+        return DaskTasks(direct.f, direct.catch, executor)
+    if executor is None or isinstance(executor, Executor):
+        return ExecutorTasks(direct.f, direct.catch, Inline() if executor is None else executor)
+    raise TypeError(
+        f"executor is {executor!r}, but it must be a concurrent.futures.Executor or a Dask Client"
+    )
 
 
 class Dispatcher:
@@ -63,15 +89,18 @@ class Dispatcher:
         vectorized: bool,
         executor: Executor | DaskClient | None,
         min_batch: int,
+        budget: int | None,
         has_journal: bool,
     ) -> None:
         self._direct, self._vectorized, self._has_journal = direct, vectorized, has_journal
         self._block: Array
         self.repeats: deque[tuple[int, Array]] = deque()
-        self._tasks = tasks_of(direct.f, executor)
+        self._tasks = _tasks_of(direct, executor)
         points = max(1, min_batch, _ENTRIES_AT_ONCE // inputs)
         if executor is None:
-            self.block_size, self.window = points, 1
+            # A block that raises is paid for twice, and a budget may have no room for that.
+            self.block_size = 1 if direct.catch and budget is not None else points
+            self.window = 1
         else:
             self.block_size = 1
             self.window = max(_LEAST_TASKS, min_batch, min(points, _MOST_TASKS))
@@ -89,7 +118,7 @@ class Dispatcher:
             self._tasks.submit([index], point[None])
         finished = self._tasks.wait()
         replies = self._replies(finished)
-        if finished.raised is None or len(replies) == 1:
+        if type(finished.returned) is not Caught or len(replies) == 1:
             return replies
         # One bad point must not fail the rest of its block, which a journal would then remember.
         self.repeats.extend(zip(finished.indices, self._block, strict=True))
@@ -106,8 +135,9 @@ class Dispatcher:
     def _replies(self, finished: Finished) -> Replies:
         indices, returned, raised = finished
         if raised is not None:
-            reason = self._direct.failure_of(raised)
-            return [(index, reason) for index in indices]
+            raise raised
+        if type(returned) is Caught:
+            return [(index, _as_utf8(str(returned))) for index in indices]
         if len(indices) == 1:
             return [(indices[0], self._direct.value_of(returned))]
         values = vector("what a vectorized f returns", returned)

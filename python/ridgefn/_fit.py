@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arguments import Array, whole
 from ._model import Model
-from ._tasks import interruptibly
+from ._threads import interruptibly
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -11,13 +11,15 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypedDict
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arguments import Array, in_order, matrix, optional_whole, real, vector, whole
+from ._arguments import Array, matrix, optional_whole, real, vector, whole
 from ._bounds import Bounds, LogScales, domain_of
 from ._decoders import Decoder, describe
 from ._evaluation import Catch, Direct, Dispatcher
 from ._fit import Fit, Runs
+from ._labels import in_order, with_rows_of
 from ._progress import Observer, watching
 from ._tasks import DaskClient, Function
+from ._threads import calling_back
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -84,7 +86,7 @@ def learn(
         progress: Whether to show a bar; by default, on a terminal or in a notebook. A function in
             its place gets a `Progress` after each call.
         log_scales: The inputs that are uniform in their logarithm: names, indices, a flag for
-            each, or True for all.
+            each (True or 1), or True for all.
         catch: The exceptions from f that count as a failed run. Any other ends the run.
         min_batch: The number of workers to keep busy. It trades more calls for fewer rounds, and
             changes which points are asked for.
@@ -236,7 +238,7 @@ def _run(
     evaluation: Direct | Dispatcher = direct
     if vectorized or executor is not None:
         evaluation = Dispatcher(
-            direct, domain.inputs, vectorized, executor, min_batch, has_journal=journal is not None
+            direct, domain.inputs, vectorized, executor, min_batch, budget, journal is not None
         )
     settings: dict[str, object] = {
         "budget": budget,
@@ -252,13 +254,14 @@ def _run(
     }
     with watching(progress, budget) as observer:
         settings["observer"] = observer
-        return Fit(_native.run(preset, counts, evaluation, domain, settings))
+        return Fit(calling_back(_native.run, preset, counts, evaluation, domain, settings))
 
 
 def _table_of(runs: GivenRuns, names: list[str]) -> tuple[Array, Array]:
     if not (isinstance(runs, Runs) or (isinstance(runs, (tuple, list)) and len(runs) == 2)):
         raise TypeError(f"runs is a {type(runs).__name__}, but it must be a pair (X, y)")
     X, y = runs
+    y = with_rows_of("X of runs", X, "y of runs", y)
     if isinstance(runs, Runs) and runs.names != names and sorted(runs.names) == sorted(names):
         places = {name: place for place, name in enumerate(runs.names)}
         X = runs.x[:, [places[name] for name in names]]

@@ -11,9 +11,12 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from . import _native
-from ._arguments import Array, array, in_order, matrix
+from ._arguments import Array, array, matrix
 from ._evaluation import Direct
+from ._frames import frame_of
+from ._labels import in_order
 from ._tasks import Function
+from ._threads import calling_back
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -115,7 +118,7 @@ class Model:
             means, deviations = both.T
             return means, deviations
         if f is not None:
-            return self._at(X, partial(self._model.predict_with, Direct(f, ())))
+            return self._at(X, partial(calling_back, self._model.predict_with, Direct(f, ())))
         self._require_profile("pass f too, as in predict(X, f)")
         return self._at(X, self._model.predict, takes_float32=True)
 
@@ -151,7 +154,8 @@ class Model:
         """`method` of the points as rows, in the shape of X."""
         is_single = takes_float32 and getattr(X, "dtype", None) == np.float32
         dtype = np.float32 if is_single else np.float64
-        table = in_order("X", X, self._column_names) if hasattr(X, "iloc") else X
+        frame = frame_of("X", X)
+        table = X if frame is None else in_order("X", frame, self._column_names)
         points = array("X", table, dtype)
         results = method(points[None] if points.ndim == 1 else matrix("X", points, dtype))
         shaped: NDArray[Any] = results[0] if points.ndim == 1 else results

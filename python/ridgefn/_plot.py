@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ._arguments import Array, vector
+from ._labels import with_rows_of
 from ._model import Model
 
 try:
@@ -35,7 +36,8 @@ def figure_of(
         runs, curve = (np.reshape(dots, (-1, 2)) for dots in runs_and_curve)
         summary = (runs[:, :1], runs[:, 1])
     if X is not None and y is not None:
-        coordinates, values = np.atleast_2d(model.coordinates(X)), vector("y", y)
+        coordinates = np.atleast_2d(model.coordinates(X))
+        values = vector("y", with_rows_of("X", X, "y", y))
         if len(values) != len(coordinates):
             raise ValueError(f"expected {len(coordinates)} values in y, but found {len(values)}")
         summary = (coordinates, values) if model.rank > 0 else None

@@ -5,10 +5,11 @@ from collections.abc import Iterable
 from numpy.typing import ArrayLike
 
 from . import _native
-from ._arguments import Array, column_names, in_order, matrix, optional_whole, real, vector, whole
-from ._bounds import Bounds, LogScales, domain_of, name_list
+from ._arguments import Array, matrix, optional_whole, real, vector, whole
+from ._bounds import Bounds, LogScales, domain_and_labels, name_list
 from ._fit import Fit
-from ._tasks import interruptibly
+from ._labels import in_order, input_labels, names_in, with_rows_of
+from ._threads import interruptibly
 
 
 def from_gradients(
@@ -29,9 +30,11 @@ def from_gradients(
     for a tolerance of 1e-3; with a `tolerance`, the rank is one that meets it. `learn` describes
     the other options.
     """
-    inputs = _Inputs(G, bounds, names, log_scales)
+    inputs = _Inputs("G", G, bounds, names, log_scales)
     gradients, options = inputs.rows("G", G), inputs.options(rank, tolerance, seed)
-    places = None if points is None else inputs.rows("points", points)
+    places = None
+    if points is not None:
+        places = inputs.rows("points", with_rows_of("G", G, "points", points))
     return Fit(interruptibly(lambda: _native.from_gradients(gradients, places, options)))
 
 
@@ -52,9 +55,10 @@ def from_samples(
     Without `bounds`, each input's are its least and greatest value. By default the data decide the
     `rank` and the degree. `learn` describes the other options.
     """
-    inputs = _Inputs(X, bounds, names, log_scales)
+    inputs = _Inputs("X", X, bounds, names, log_scales)
     points, options = inputs.rows("X", X), inputs.options(rank, tolerance, seed)
-    values, degree = vector("y", y), optional_whole("max_degree", max_degree)
+    values = vector("y", with_rows_of("X", X, "y", y))
+    degree = optional_whole("max_degree", max_degree)
     return Fit(interruptibly(lambda: _native.from_samples(points, values, degree, options)))
 
 
@@ -63,24 +67,35 @@ class _Inputs:
 
     def __init__(
         self,
+        name: str,
         table: ArrayLike,
         bounds: Bounds | None,
         names: Iterable[str] | None,
         log_scales: LogScales,
     ) -> None:
-        self._is_renamed, self._domain = names is not None, None
-        self._names = column_names(table) if names is None else name_list(names)
+        labels = input_labels(name, table)
+        given = None if names is None else name_list(names)
+        self._is_renamed, self._domain, own_names = given is not None, None, None
+        self._names = given if self._is_renamed else names_in(labels)
         if bounds is not None:
-            given = self._names if self._is_renamed else None
-            self._domain = domain_of(bounds, given, log_scales, fallback_names=self._names)
+            self._domain, own_names = domain_and_labels(bounds, given, log_scales, names_in(labels))
             self._names = self._domain.names
         elif log_scales is not False:
             raise ValueError("log_scales needs bounds")
+        # The labels by which a table may know the inputs, best first.
+        self._aliases = [
+            self._names,
+            own_names,
+            labels if self._is_renamed or not own_names else None,
+        ]
 
     def rows(self, name: str, table: ArrayLike) -> Array:
-        if self._names is not None and not self._is_renamed:
-            table = in_order(name, table, self._names)
-        return matrix(name, table)
+        """With `names=`, a table that has none of the aliases is taken in its own order."""
+        labels = set(input_labels(name, table) or ())
+        order = next((alias for alias in self._aliases if alias and labels >= set(alias)), None)
+        if order is None and not self._is_renamed:
+            order = self._names
+        return matrix(name, table if order is None else in_order(name, table, order))
 
     def options(self, rank: int | None, tolerance: float | None, seed: int) -> dict[str, object]:
         return {

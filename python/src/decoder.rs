@@ -101,11 +101,9 @@ impl Stage for PythonDecoder {}
 impl<T: Real + Element> SparseDecoder<T> for PythonDecoder {
     fn decode(&self, system: &System<T>) -> Result<Vec<Column<T>>> {
         let (phi, y) = (system.phi().to_dense(), system.y().to_owned());
-        let x = Python::attach(|py| {
-            let x = self
-                .solve
-                .bind(py)
-                .call1((phi.into_pyarray(py), y.into_pyarray(py)))?;
+        let x = crate::relay::attach(|py| {
+            let arguments = (phi.into_pyarray(py), y.into_pyarray(py));
+            let x = self.raised.relay.call(self.solve.bind(py), arguments)?;
             Ok(x.extract::<PyReadonlyArray2<T>>()?.as_array().to_owned())
         });
         let x = x.map_err(|exception| Error::Aborted {

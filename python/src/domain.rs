@@ -17,10 +17,18 @@ impl Domain {
 
     /// `pairs` is d x 2.
     #[staticmethod]
-    fn boxed(py: Python<'_>, pairs: PyReadonlyArray2<f64>) -> PyResult<Self> {
+    fn boxed(
+        py: Python<'_>,
+        pairs: PyReadonlyArray2<f64>,
+        names: Option<Vec<String>>,
+    ) -> PyResult<Self> {
         let pairs = pairs.as_array();
         let pairs = pairs.rows().into_iter().map(|pair| (pair[0], pair[1]));
-        compute(py, || ridgefn::Domain::boxed(pairs)).map(Self)
+        compute(py, || match names {
+            Some(names) => ridgefn::Domain::boxed_with_names(pairs, names),
+            None => ridgefn::Domain::boxed(pairs),
+        })
+        .map(Self)
     }
 
     fn with_names(&self, py: Python<'_>, names: Vec<String>) -> PyResult<Self> {

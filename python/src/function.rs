@@ -2,7 +2,7 @@
 
 use numpy::ndarray::{Array2, ArrayView1};
 use numpy::{IntoPyArray, PyArray1};
-use pyo3::exceptions::PyException;
+use pyo3::exceptions::{PyException, PyStopIteration};
 use pyo3::intern;
 use pyo3::prelude::*;
 use pyo3::types::PyFloat;
@@ -10,6 +10,7 @@ use ridgefn::function::Batch;
 use ridgefn::{Function, Outcome};
 
 use crate::guard::Raised;
+use crate::relay::{Relay, attach};
 
 /// A value of f, or the reason that a run failed.
 #[derive(FromPyObject)]
@@ -37,21 +38,21 @@ pub struct Direct {
 
 impl Direct {
     pub fn call(&self, point: ArrayView1<f64>, raised: &Raised) -> Outcome<f64> {
-        Python::attach(|py| {
-            self.reply(py, point).map_or_else(
+        attach(|py| {
+            self.reply(py, point, &raised.relay).map_or_else(
                 |exception| Outcome::Abort(raised.keep(exception)),
                 Into::into,
             )
         })
     }
 
-    fn reply(&self, py: Python<'_>, point: ArrayView1<f64>) -> PyResult<Reply> {
+    fn reply(&self, py: Python<'_>, point: ArrayView1<f64>, relay: &Relay) -> PyResult<Reply> {
         // An f that is written in C never looks for Ctrl-C itself.
         py.check_signals()?;
-        let reply = match self.f.bind(py).call1((PyArray1::from_array(py, &point),)) {
+        let reply = match relay.call(self.f.bind(py), (PyArray1::from_array(py, &point),)) {
             Ok(value) if value.is_instance_of::<PyFloat>() => value,
-            Ok(value) => self.value_of.bind(py).call1((value,))?,
-            Err(exception) => self.failure_of.bind(py).call1((exception,))?,
+            Ok(value) => relay.call(self.value_of.bind(py), (value,))?,
+            Err(exception) => relay.call(self.failure_of.bind(py), (exception,))?,
         };
         reply.extract()
     }
@@ -65,19 +66,13 @@ pub struct Dispatched {
 
 impl Function<f64> for Dispatched {
     fn evaluate(&mut self, batch: &Batch<f64>) {
-        Python::attach(|py| {
-            let dispatcher = self.dispatcher.bind(py);
-            let ended = dispatch(dispatcher, batch);
+        attach(|py| {
+            let (dispatcher, relay) = (self.dispatcher.bind(py), &self.raised.relay);
+            let ended = dispatch(dispatcher, batch, relay);
             // After an exception too, the runs that were paid for belong in the journal.
             let mut exceptions = ended.as_ref().err().into_iter().chain(self.raised.get());
             let is_interrupted = exceptions.any(|kind| !kind.is_instance_of::<PyException>(py));
-            let salvaged = dispatcher
-                .call_method1(intern!(py, "stop"), (is_interrupted,))
-                .and_then(|blocks| {
-                    blocks
-                        .try_iter()?
-                        .try_for_each(|replies| report(&replies?, batch))
-                });
+            let salvaged = salvage(dispatcher, batch, relay, is_interrupted);
             if let Err(exception) = ended.and(salvaged) {
                 batch.report(0, Outcome::Abort(self.raised.keep(exception)));
             }
@@ -85,10 +80,12 @@ impl Function<f64> for Dispatched {
     }
 }
 
-fn dispatch(dispatcher: &Bound<'_, PyAny>, batch: &Batch<f64>) -> PyResult<()> {
+fn dispatch(dispatcher: &Bound<'_, PyAny>, batch: &Batch<f64>, relay: &Relay) -> PyResult<()> {
     let py = dispatcher.py();
     let block_size: usize = dispatcher.getattr(intern!(py, "block_size"))?.extract()?;
     let window: usize = dispatcher.getattr(intern!(py, "window"))?.extract()?;
+    let submit = dispatcher.getattr(intern!(py, "submit"))?;
+    let collect = dispatcher.getattr(intern!(py, "collect"))?;
     let mut wanted = (0..batch.len()).filter_map(|index| Some((index, batch.point(index)?)));
     let mut under_way = 0;
     while !batch.is_stopped() {
@@ -106,18 +103,36 @@ fn dispatch(dispatcher: &Bound<'_, PyAny>, batch: &Batch<f64>) -> PyResult<()> {
             }) else {
                 break;
             };
-            dispatcher.call_method1(intern!(py, "submit"), (indices, points.into_pyarray(py)))?;
+            relay.call(&submit, (indices, points.into_pyarray(py)))?;
             under_way += 1;
         }
         if under_way == 0 {
             break;
         }
-        report(&dispatcher.call_method0(intern!(py, "collect"))?, batch)?;
+        report(&relay.call(&collect, ())?, batch)?;
         if dispatcher.getattr(intern!(py, "repeats"))?.is_empty()? {
             under_way -= 1;
         }
     }
     Ok(())
+}
+
+/// Ends the round, and reports the blocks that still finish.
+fn salvage(
+    dispatcher: &Bound<'_, PyAny>,
+    batch: &Batch<f64>,
+    relay: &Relay,
+    is_interrupted: bool,
+) -> PyResult<()> {
+    let py = dispatcher.py();
+    let blocks = relay.call(&dispatcher.getattr(intern!(py, "stop"))?, (is_interrupted,))?;
+    let next = blocks.getattr(intern!(py, "__next__"))?;
+    loop {
+        match relay.call(&next, ()) {
+            Err(exception) if exception.is_instance_of::<PyStopIteration>(py) => return Ok(()),
+            replies => report(&replies?, batch)?,
+        }
+    }
 }
 
 fn report(replies: &Bound<'_, PyAny>, batch: &Batch<f64>) -> PyResult<()> {

@@ -7,6 +7,8 @@ use pyo3::exceptions::{PyArithmeticError, PyOSError, PyRuntimeError, PyValueErro
 use pyo3::prelude::*;
 use ridgefn::{Error, Result};
 
+use crate::relay::Relay;
+
 pyo3::create_exception!(
     ridgefn,
     FunctionFailedError,
@@ -67,17 +69,21 @@ fn exception(py: Python<'_>, error: Error) -> PyErr {
 
 /// Carries the first exception of a Python callback across the library, traceback and all.
 #[derive(Clone, Default)]
-pub struct Raised(Arc<OnceLock<PyErr>>);
+pub struct Raised {
+    first: Arc<OnceLock<PyErr>>,
+    /// Every callback of the same work goes through it.
+    pub relay: Relay,
+}
 
 impl Raised {
     /// Keeps `exception`, and returns the reason for the library to abort with.
     pub fn keep(&self, exception: PyErr) -> String {
-        self.0.get_or_init(|| exception);
+        self.first.get_or_init(|| exception);
         "Python raised an exception".to_owned()
     }
 
     pub fn get(&self) -> Option<&PyErr> {
-        self.0.get()
+        self.first.get()
     }
 
     /// As [`compute`], but a kept exception takes the place of the result.

@@ -7,6 +7,7 @@ mod function;
 mod guard;
 mod model;
 mod pipeline;
+mod relay;
 mod table;
 
 use pyo3::prelude::*;
@@ -23,6 +24,7 @@ mod _native {
         guard::FunctionFailedError,
         model::{Model, subspace_distance},
         pipeline::run,
+        relay::relay_to,
         table::{from_gradients, from_samples},
     };
 

@@ -124,8 +124,8 @@ fn announce(observer: &Py<PyAny>, progress: &Progress, raised: &Raised) -> Contr
         progress.rank,
         progress.phase.to_string(),
     );
-    Python::attach(|py| {
-        let Err(exception) = observer.call1(py, arguments) else {
+    crate::relay::attach(|py| {
+        let Err(exception) = raised.relay.call(observer.bind(py), arguments) else {
             return ControlFlow::Continue(());
         };
         if !exception.is_instance_of::<PyStopIteration>(py) {
