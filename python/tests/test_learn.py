@@ -94,6 +94,22 @@ def test_one_bad_point_does_not_fail_the_rest_of_a_vectorized_call():
     assert_same(fit, rf.learn(f, BOUNDS, catch=ArithmeticError))
 
 
+@pytest.mark.parametrize("budget", [20, 60, 150])
+def test_a_vectorized_f_that_raises_gets_no_more_points_than_the_budget(budget):
+    rows = []
+
+    def f(x):
+        rows.append(len(np.atleast_2d(x)))
+        if np.any(x[..., 0] > 0.5):
+            raise ArithmeticError("diverged")
+        return ridge(x)
+
+    fit = rf.learn(f, BOUNDS, budget, vectorized=True, catch=ArithmeticError)
+    assert fit.failures
+    assert sum(rows) == fit.queries <= budget
+    assert repr(fit) == repr(rf.learn(f, BOUNDS, budget, catch=ArithmeticError))
+
+
 def test_a_sum_keeps_its_ridges_without_a_profile():
     fit = rf.learn_sum(lambda x: np.tanh(x[0] + x[1]) + np.sin(x[1]), BOUNDS[:3], profile=False)
     rows = sorted(fit.directions.round(3).tolist())

@@ -5,6 +5,7 @@ import re
 import signal
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -65,6 +66,51 @@ threading.Timer(0.3, print).start()
 rf.decode(phi, y, rf.LpBasisPursuit())
 """)
     assert errors.strip().endswith("KeyboardInterrupt")
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "rf.learn(lambda x: linger(), BOUNDS)",
+        "rf.learn(lambda x: linger(), BOUNDS, vectorized=True, catch=OSError)",
+        "rf.learn(ridge, BOUNDS, progress=lambda _: linger())",
+        "rf.decode(POINTS, POINTS, lambda phi, y: linger())",
+        "rf.learn(ridge, BOUNDS, profile=False).predict(POINTS, lambda x: linger())",
+        "rf.learn(lambda x: begun.set() or x @ x, [(0, 1)] * 1000)",
+    ],
+)
+def test_the_interpreter_exits_cleanly_during_work_on_a_daemon_thread(call):
+    with start(f"""
+        import sys, threading, time
+        begun = threading.Event()
+        def linger():
+            begun.set()
+            while True:
+                time.sleep(0.001)
+        class SlowExit:
+            def __del__(self, sleep=time.sleep):
+                sleep(0.2)
+        sys.modules["slow_exit"] = SlowExit()
+        threading.Thread(target=lambda: {call}, daemon=True).start()
+        begun.wait()
+    """) as process:
+        assert (process.communicate(timeout=PATIENCE)[1], process.returncode) == ("", 0)
+
+
+@pytest.mark.parametrize("vectorized", [False, True])
+def test_a_run_on_another_thread_calls_f_there(fit, vectorized):
+    threads = set()
+
+    def f(x):
+        threads.add(threading.get_ident())
+        return ridge(x)
+
+    with ThreadPoolExecutor(1) as pool:
+        assert_same(pool.submit(rf.learn, f, BOUNDS, vectorized=vectorized).result(), fit)
+        assert threads == {pool.submit(threading.get_ident).result()}
+        failing = Counted(3, OSError("mine"))
+        run = pool.submit(rf.learn, failing, BOUNDS, vectorized=vectorized)
+        assert run.exception() is failing.exception
 
 
 def test_other_threads_run_while_rust_computes(fit):
