@@ -32,6 +32,10 @@ def frame_of(name: str, values: Any) -> Frame | None:
         raise ValueError(f"{name} has a repeated column name. {error}") from None
     if isinstance(found, nw.LazyFrame):
         return found.collect()
+    if isinstance(found, nw.Series) and isinstance(kind := found.dtype, nw.Struct):
+        # This is how a polars expression hands over several columns.
+        fields = [nw.col("row").struct.field(field.name) for field in kind.fields]
+        return found.alias("row").to_frame().select(fields)
     return found if isinstance(found, nw.DataFrame | nw.Series) else None
 
 

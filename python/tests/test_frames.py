@@ -69,6 +69,11 @@ def test_a_model_matches_columns_by_label(named, frame):
         named.predict(frame(rotated(X, "zbc")))
 
 
+def test_the_fields_of_a_struct_are_columns(named):
+    for series in [pl.DataFrame(rotated(X)).to_struct(), pa.table(rotated(X)).to_struct_array()]:
+        np.testing.assert_allclose(named.predict(series), named.predict(X))
+
+
 def test_tables_name_the_inputs_or_are_matched_to_them(frame):
     points, gradients, values = frame(rotated(X)), frame(rotated(G)), frame({"y": Y})
     assert rf.from_gradients(gradients).names == ["c", "a", "b"]
