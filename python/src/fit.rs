@@ -69,7 +69,7 @@ impl Fit {
 
     #[getter]
     fn advice(&self) -> String {
-        self.0.check.advice()
+        self.0.advice()
     }
 
     #[getter]

@@ -15,17 +15,25 @@ impl Check {
     /// What the verdict means and what to do next.
     pub fn advice(&self) -> String {
         let advice = match self.verdict {
-            Verdict::Good if self.is_cross_validated => {
+            Verdict::Good if !self.is_for_domain => {
                 "This holds for points like those of the table."
             }
-            Verdict::Unconfirmed if self.is_cross_validated => {
-                "The rows agree with the fit, but are too few to confirm it."
-            }
-            Verdict::Partial if self.is_cross_validated => {
-                "Accept a larger tolerance, or try more rows or a higher rank."
+            Verdict::Unconfirmed if matches!(self.ending, Some(Finding::Outliers(_))) => {
+                "Check the rows that stand out. If they are faults, drop them, and the fit can be good. If they are true, f needs more runs near them."
             }
             Verdict::Unconfirmed if matches!(self.ending, Some(Finding::Penalty { .. })) => {
                 "If that value marks a failed run, return NaN in its place, and the fit can be good. If it is a true value, narrow the domain to leave it out."
+            }
+            Verdict::Unconfirmed if self.is_cross_validated => {
+                "The rows are too few to confirm the fit to the tolerance."
+            }
+            Verdict::Partial | Verdict::NoRidge
+                if self.is_cross_validated && self.model_error.is_some() =>
+            {
+                "If this is not accurate enough, add rows: `learn` goes on from these if you pass them as `runs`."
+            }
+            Verdict::Partial if self.is_cross_validated => {
+                "Accept a larger tolerance, or try more rows or a higher rank."
             }
             Verdict::Partial | Verdict::NoRidge | Verdict::Unconfirmed
                 if self.ending == Some(Finding::BudgetSpent) =>
@@ -95,6 +103,7 @@ impl Check {
 /// A share of the variance that is missed, as what is explained.
 fn explained(missed: f64) -> String {
     match missed {
+        0.0 => "100%".into(),
         ..1e-3 => format!("all but {missed:.1e}"),
         ..0.01 => format!("{:.2}%", 100.0 * (1.0 - missed)),
         ..0.1 => format!("{:.1}%", 100.0 * (1.0 - missed)),
@@ -119,14 +128,14 @@ impl Check {
                             explained(lower)
                         ),
                     });
-            let place = if self.is_cross_validated {
-                "held-out rows"
-            } else {
-                "fresh points"
+            let place = match (self.is_cross_validated, self.is_for_domain) {
+                (false, _) => "at fresh points",
+                (true, false) => "at points like the rows",
+                (true, true) => "over the domain",
             };
             (
                 "explains",
-                format!("{} of the variance at {place}{interval}", explained(share)),
+                format!("{} of the variance {place}{interval}", explained(share)),
             )
         });
         let verdict = (
@@ -137,7 +146,7 @@ impl Check {
     }
 
     /// What was checked, and what to do next.
-    pub(crate) fn outlook(&self) -> Lines {
+    pub(crate) fn outlook(&self, advice: String) -> Lines {
         let mut lines = Lines::new();
         if let (Some(leak), pairs @ 1..) = (self.leak, self.pairs) {
             lines.push((
@@ -162,7 +171,7 @@ impl Check {
                 format!("twice as many would probably explain {}", explained(share)),
             ));
         }
-        lines.push(("advice", self.advice()));
+        lines.push(("advice", advice));
         lines
     }
 }
@@ -176,6 +185,6 @@ pub(crate) fn write_lines(out: &mut fmt::Formatter<'_>, lines: Lines) -> fmt::Re
 
 impl fmt::Display for Check {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write_lines(out, [self.headline(), self.outlook()].concat())
+        write_lines(out, [self.headline(), self.outlook(self.advice())].concat())
     }
 }

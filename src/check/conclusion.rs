@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Evidence, Finding, Score, Verdict, judge};
+use super::{Finding, Score, Verdict, judge};
 use crate::context::Context;
 use crate::function::Evaluator;
 use crate::real::Real;
@@ -26,12 +26,14 @@ pub struct Check {
     pub model_error: Option<f64>,
     /// The fresh points that measured it.
     pub points: usize,
-    /// A 95% interval for the `model_error` of `learn`.
+    /// A 95% interval for the `model_error` of `learn` or `from_samples`.
     pub interval: Option<(f64, f64)>,
     /// What that error would probably be after twice the calls.
     pub forecast: Option<f64>,
     /// Whether the share was measured on the [`points`](Self::points) of a table, each held out in turn.
     pub is_cross_validated: bool,
+    /// Whether it is for a whole domain. For a table with none, it is for points like the rows.
+    pub is_for_domain: bool,
     /// What kept `learn` short of a pass.
     pub(crate) ending: Option<Finding>,
 }
@@ -49,6 +51,7 @@ impl Check {
             interval: None,
             forecast: None,
             is_cross_validated: false,
+            is_for_domain: true,
             ending: None,
         }
     }
@@ -58,7 +61,10 @@ impl Check {
         let is_ending = |finding: &Finding| {
             matches!(
                 finding,
-                Finding::BudgetSpent | Finding::DiminishingReturns | Finding::Penalty { .. }
+                Finding::BudgetSpent
+                    | Finding::DiminishingReturns
+                    | Finding::Penalty { .. }
+                    | Finding::Outliers(_)
             )
         };
         Self {
@@ -87,36 +93,6 @@ impl Check {
             model_error: model.and_then(share),
             points: model.map_or(0, |score| score.points),
             ..self
-        }
-    }
-
-    /// From the held-out error at each row of a table, over the spread of its values or gradients.
-    pub(crate) fn cross_validated(
-        errors: Vec<f64>,
-        rank: usize,
-        of_model: bool,
-        cx: &Context,
-    ) -> Self {
-        let (rows, evidence) = (
-            errors.len(),
-            Evidence {
-                errors,
-                ..Evidence::default()
-            },
-        );
-        let share = (rank > 0).then(|| (evidence.shares(1.0).sum::<f64>() / rows as f64).min(1.0));
-        let finding = match evidence.is_within(cx.tolerance, 1.0) {
-            _ if rank == 0 => Finding::NoVariation,
-            false => Finding::Inaccurate,
-            true if rows < cx.check_points => Finding::Unchecked,
-            true => Finding::Accurate,
-        };
-        Self {
-            leak: share.filter(|_| !of_model),
-            model_error: share.filter(|_| of_model),
-            points: rows,
-            is_cross_validated: true,
-            ..Self::new(cx.tolerance).judged(&[finding])
         }
     }
 

@@ -38,6 +38,12 @@ pub enum Finding {
         /// The runs that returned it.
         count: usize,
     },
+    /// So many rows of a table stand far out from the others, and are left out.
+    Outliers(usize),
+    /// The rows of a table leave this share of the domain unseen.
+    Uncovered(f64),
+    /// Some columns of a table follow from others, so their effects cannot be told apart.
+    DependentInputs,
     /// The budget was spent, or the run cancelled.
     BudgetSpent,
     /// More calls no longer paid, so the run stopped by itself.
@@ -48,14 +54,15 @@ pub enum Finding {
 /// and nothing says otherwise. Structure and causes only name what kept it from being good.
 pub fn judge(findings: &[Finding]) -> Verdict {
     let has = |finding| findings.contains(&finding);
-    // A penalty may be a true value, in which case the model is wrong wherever f returns it.
-    let has_penalty = (findings.iter()).any(|finding| matches!(finding, Finding::Penalty { .. }));
+    // A run that was left out may be true, in which case the model is wrong there.
+    let is_left_out =
+        |finding: &Finding| matches!(finding, Finding::Penalty { .. } | Finding::Outliers(_));
+    let is_open = has(Finding::Unchecked) || findings.iter().any(is_left_out);
     match () {
         _ if has(Finding::NoVariation) => Verdict::NoVariation,
         _ if has(Finding::TooManyFailures) => Verdict::Failed,
         _ if has(Finding::NotASum) => Verdict::NotASum,
-        _ if has(Finding::Unchecked) && !has(Finding::Inaccurate) => Verdict::Unconfirmed,
-        _ if has_penalty && !has(Finding::Inaccurate) => Verdict::Unconfirmed,
+        _ if is_open && !has(Finding::Inaccurate) => Verdict::Unconfirmed,
         _ if has(Finding::Accurate) && !has(Finding::Inaccurate) => Verdict::Good,
         _ if has(Finding::Jump) => Verdict::Rough,
         _ if has(Finding::Noise) => Verdict::Noisy,
@@ -95,6 +102,9 @@ impl Finding {
             Self::NotASum => "not a sum",
             Self::Ripples(_) => "ripples",
             Self::Penalty { .. } => "penalty",
+            Self::Outliers(_) => "outliers",
+            Self::Uncovered(_) => "uncovered",
+            Self::DependentInputs => "dependent inputs",
             Self::BudgetSpent => "budget spent",
             Self::DiminishingReturns => "diminishing returns",
         }
@@ -116,6 +126,13 @@ impl fmt::Display for Finding {
             Self::BudgetSpent => "The budget is spent.",
             Self::DiminishingReturns => "It stopped because more calls no longer paid.",
             Self::Ripples(_) => "f is steeper than the model where slopes were measured, so it has ripples or sharp features. The eigenvalues and shares are those of its trend.",
+            Self::DependentInputs => "Some inputs follow from others in the table, so their weights are one choice of many.",
+            Self::Outliers(count) => {
+                return write!(out, "Rows that stand far out are left out, {count} in all. If they are true, the fit is wrong near them.");
+            }
+            Self::Uncovered(share) => {
+                return write!(out, "About {:.0}% of the domain lies where the table has no rows.", (100.0 * share).max(1.0));
+            }
             Self::Penalty { value, count } => {
                 let value = if value.abs() < 1e7 { format!("{value}") } else { format!("{value:e}") };
                 return write!(out, "f returned {value} in {count} of its runs. That looks like a penalty, so they are left out, and the fit holds only where f works.");

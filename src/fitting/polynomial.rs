@@ -1,6 +1,6 @@
 //! Polynomials of a total degree as a family, and the choice of that degree.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use ndarray::{Array2, ArrayView1, ArrayView2};
 
 use super::{Family, Landmarks, Projection, Table};
 use crate::error::Result;
@@ -17,6 +17,10 @@ const DEGREE_STRIDE: usize = 8;
 
 /// Gauss-Newton needs about five steps from a good start, and tens from a poor one.
 const MAX_STEPS: usize = 30;
+
+/// The bounds on how far a fitted region reaches, over how far the data do.
+const LEAST_WIDENING: f64 = 1.1;
+const MOST_WIDENING: f64 = 1.75;
 
 /// The polynomials of one degree on one region.
 #[derive(Clone, Debug)]
@@ -68,6 +72,12 @@ impl Family for TotalDegree {
     fn depends_on_span_only(&self) -> bool {
         true
     }
+}
+
+/// The polynomial along fixed `directions`, on the region that the table's points fill.
+pub(crate) fn fit_along(table: &Table, directions: Array2<f64>, degree: usize) -> Result<Fitted> {
+    let region = Region::around(table.coordinates(directions.view()).view(), 1.0);
+    Fitted::new(table, directions, region, degree)
 }
 
 /// A polynomial fitted to a table.
@@ -143,25 +153,19 @@ impl Fitted {
 
     /// The fit of the same degree with the directions free too.
     pub fn refined(self, table: &Table) -> Result<Self> {
-        self.stepped(table, MAX_STEPS)
-    }
-
-    /// As [`refined`](Self::refined), for at most this many steps.
-    pub fn stepped(self, table: &Table, steps: usize) -> Result<Self> {
-        let projection = self.projection.refine(table, &self.family, steps)?;
+        let projection = self.projection.refine(table, &self.family, MAX_STEPS)?;
         Ok(Self { projection, ..self })
     }
 
-    /// The table's scaled values less the polynomial's.
-    pub fn residuals(&self, table: &Table) -> Array1<f64> {
-        &self.projection.residuals / &table.roots
-    }
-
-    /// The polynomial's gradient at each point, along the directions and in the table's scaled units.
-    pub fn slopes(&self, table: &Table) -> Array2<f64> {
-        let y = table.coordinates(self.directions());
-        self.family
-            .slopes(y.view(), self.projection.coefficients.view())
+    /// The same fit, ready for new points, which fall a little beyond old ones.
+    ///
+    /// Outside the data an error grows at worst as the Chebyshev polynomial of the fit's degree. The
+    /// region reaches to where that would make it as large as f.
+    pub fn widened(&self, table: &Table) -> Result<Self> {
+        let room = self.error().sqrt().recip().max(1.0).acosh() / self.degree().max(1) as f64;
+        let widening = room.cosh().clamp(LEAST_WIDENING, MOST_WIDENING);
+        let region = Region::around(table.coordinates(self.directions()).view(), widening);
+        Self::new(table, self.directions().to_owned(), region, self.degree())
     }
 
     /// See [`Projection::error`].

@@ -258,8 +258,7 @@ fn leave_one_out(table: &Table, residuals: &Array1<f64>, leverages: Array1<f64>)
 /// The nearest orthonormal rows, or unit rows, as the family needs.
 fn normalised(rows: Array2<f64>, family: &impl Family) -> Result<Array2<f64>> {
     if family.depends_on_span_only() {
-        let svd = linalg::svd(rows.view())?;
-        return Ok(linalg::product(svd.left.view(), svd.right.t()));
+        return linalg::nearest_orthonormal(rows.view());
     }
     let lengths = rows.map_axis(Axis(1), linalg::norm);
     Ok(rows / lengths.insert_axis(Axis(1)))

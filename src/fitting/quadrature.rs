@@ -44,6 +44,12 @@ impl Quadrature {
         }
     }
 
+    /// With equal weights.
+    pub fn even(points: Array2<f64>) -> Self {
+        let weights = Array1::from_elem(points.nrows(), (points.nrows() as f64).recip());
+        Self { points, weights }
+    }
+
     /// Enough for the eigenvalues of `process`.
     pub fn fine(domain: &Domain, process: &GaussianProcess, rng: &mut Generator) -> Self {
         let frame = &process.stored.frame;

@@ -114,7 +114,7 @@ fn leading_span(
 
 /// Some of the `total` rows, with replacement, and the factor that shrinks the deviation of their mean
 /// to that of a full draw.
-pub(super) fn draw_rows(total: usize, rng: &mut Generator) -> (Vec<usize>, f64) {
+fn draw_rows(total: usize, rng: &mut Generator) -> (Vec<usize>, f64) {
     let count = total.min(MOST_ROWS);
     let rows = (0..count).map(|_| rng.random_range(0..total)).collect();
     (rows, (count as f64 / total as f64).sqrt())

@@ -63,21 +63,6 @@ impl Table {
         }
     }
 
-    /// Some of the inputs.
-    pub fn columns(&self, columns: &[usize]) -> Self {
-        Self {
-            points: self.points.select(Axis(1), columns),
-            values: self.values.clone(),
-            roots: self.roots.clone(),
-            ..*self
-        }
-    }
-
-    /// The points, less their mean.
-    pub fn centred_points(&self) -> Array2<f64> {
-        &self.points - linalg::apply(self.points.t(), self.roots.pow2().view())
-    }
-
     /// A x for each point, where the rows of A are `directions`.
     pub fn coordinates(&self, directions: ArrayView2<f64>) -> Array2<f64> {
         linalg::product(self.points.view(), directions.t())

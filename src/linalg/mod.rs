@@ -199,6 +199,12 @@ fn factor_scaled<T: Backend, F>(
     Ok((factors, scale))
 }
 
+/// The orthonormal rows nearest to independent `rows`, so that each keeps its meaning.
+pub(crate) fn nearest_orthonormal(rows: ArrayView2<f64>) -> Result<Array2<f64>> {
+    let svd = svd(rows)?;
+    Ok(product(svd.left.view(), svd.right.t()))
+}
+
 #[cfg(test)]
 mod tests {
     use ndarray::{array, s};

@@ -5,6 +5,13 @@ pub(crate) fn values(t: f64, values: &mut [f64]) {
     values_in_lanes([t], values.as_chunks_mut().0);
 }
 
+/// T_degree(t) alone.
+#[inline]
+pub(crate) fn value(t: f64, degree: usize) -> f64 {
+    let step = |(before, current): (f64, f64), _| (current, 2.0 * t * current - before);
+    (0..degree).fold((t, 1.0), step).1
+}
+
 /// [`values`] for several `t` at once.
 #[inline]
 pub(crate) fn values_in_lanes<const N: usize>(t: [f64; N], values: &mut [[f64; N]]) {

@@ -12,7 +12,7 @@ use crate::real::Real;
 
 const FORMAT: &str = "ridgefn-model";
 
-/// Version 2 adds the profile `process`. Any other model is written as version 1, which every release reads.
+/// Version 2 adds the profile `process`, and `gaps`. Any other model is written as version 1, which every release reads.
 const VERSION: u32 = 2;
 
 const TOO_LARGE: &str = "a model file cannot hold that; keep such directions as an array";
@@ -49,6 +49,7 @@ impl<T: Real> Model<T> {
             format: FORMAT.into(),
             version: match self.profile {
                 Profile::Process(_) => VERSION,
+                _ if !self.gaps.is_empty() => VERSION,
                 _ => 1,
             },
             precision: T::NAME.into(),

@@ -3,6 +3,7 @@
 mod additive;
 pub(crate) mod chebyshev;
 mod file;
+mod gap;
 mod polynomial;
 mod prediction;
 pub(crate) mod process;
@@ -10,6 +11,7 @@ mod profile;
 mod scale;
 
 pub use additive::Additive;
+pub(crate) use gap::Gap;
 use ndarray::{Array1, Array2, Axis};
 pub use polynomial::Polynomial;
 pub(crate) use polynomial::{Region, Series, Terms};
@@ -32,6 +34,8 @@ pub struct Model<T: Real = f64> {
     domain: Domain,
     subspace: Subspace<T>,
     profile: Profile,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    gaps: Vec<Gap>,
 }
 
 /// A model that has been read and not yet validated.
@@ -41,6 +45,8 @@ struct Parts<T: Real> {
     domain: Domain,
     subspace: Subspace<T>,
     profile: Profile,
+    #[serde(default)]
+    gaps: Vec<Gap>,
 }
 
 impl<T: Real> TryFrom<Parts<T>> for Model<T> {
@@ -48,7 +54,7 @@ impl<T: Real> TryFrom<Parts<T>> for Model<T> {
 
     fn try_from(parts: Parts<T>) -> Result<Self> {
         parts.subspace.validate()?;
-        Self::new(parts.domain, parts.subspace, parts.profile)
+        Self::new(parts.domain, parts.subspace, parts.profile)?.with_gaps(parts.gaps)
     }
 }
 
@@ -78,7 +84,21 @@ impl<T: Real> Model<T> {
             domain,
             subspace,
             profile,
+            gaps: Vec::new(),
         })
+    }
+
+    /// It [`extrapolates`](Self::extrapolates) in these.
+    pub(crate) fn with_gaps(self, gaps: Vec<Gap>) -> Result<Self> {
+        (gaps.iter()).try_for_each(|gap| gap.validate(self.domain.dim()))?;
+        Ok(Self { gaps, ..self })
+    }
+
+    pub(crate) fn with_remark(self, remark: String) -> Self {
+        Self {
+            subspace: self.subspace.with_remark(remark),
+            ..self
+        }
     }
 
     /// The domain on which it was learned.

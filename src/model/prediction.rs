@@ -76,14 +76,14 @@ impl<T: Real> Model<T> {
     }
 
     /// f^ at each point, and the standard deviation of f about it, noise included. The deviations
-    /// are scaled to the errors that were measured at fresh points. Only the [`GaussianProcess`] of
-    /// [`learn`](crate::Pipeline::learn) has them.
+    /// are scaled to the errors that were measured at fresh points. Only a [`GaussianProcess`] has them.
     pub fn predict_with_std<'p>(
         &self,
         points: impl AsArray<'p, T, Ix2>,
     ) -> Result<(Array1<T>, Array1<T>)> {
         let Profile::Process(process) = &self.profile else {
-            let rule = "only the Gaussian process that `learn` fits has standard deviations";
+            let rule =
+                "only the Gaussian process of `learn` or `from_samples` has standard deviations";
             return Err(Error::invalid(
                 "the model's profile",
                 "of another kind",
@@ -133,23 +133,29 @@ impl<T: Real> Model<T> {
         Ok(selection.gradients(points, along.view(), Some(weights.view())))
     }
 
-    /// For each point, whether it is outside the domain or the range on which g^ was fitted. There a
-    /// prediction is only a bounded guess.
+    /// For each point, whether it is outside the domain, beyond the range on which g^ was fitted, or in
+    /// a gap that the rows of its table left. There a prediction is only a bounded guess.
     pub fn extrapolates<'p>(&self, points: impl AsArray<'p, T, Ix2>) -> Result<Vec<bool>> {
         let points = points.into();
-        if let Profile::Process(process) = &self.profile {
-            let covered = process.covered(self.framed(process, points)?.view());
-            let rows = covered.into_iter().zip(self.domain.holds(points)?);
-            return Ok(rows.map(|(covered, inside)| !(inside && covered)).collect());
-        }
-        let (coordinates, inside) = (self.coordinates(points)?, self.domain.holds(points)?);
-        let covered = |y| {
-            self.profile
-                .function()
-                .is_none_or(|profile| profile.covers(y))
+        let mut covered = match &self.profile {
+            Profile::Process(process) => process.covered(self.framed(process, points)?.view()),
+            other => {
+                let covers = |y| other.function().is_none_or(|profile| profile.covers(y));
+                self.coordinates(points)?
+                    .rows()
+                    .into_iter()
+                    .map(covers)
+                    .collect()
+            }
         };
-        let rows = coordinates.rows().into_iter().zip(inside);
-        Ok(rows.map(|(y, inside)| !(inside && covered(y))).collect())
+        if !self.gaps.is_empty() {
+            let normalised = self.domain.normalise(points.mapv(T::f64).view())?;
+            for (covered, point) in covered.iter_mut().zip(normalised.rows()) {
+                *covered &= !self.gaps.iter().any(|gap| gap.contains(point));
+            }
+        }
+        let rows = covered.into_iter().zip(self.domain.holds(points)?);
+        Ok(rows.map(|(covered, inside)| !(inside && covered)).collect())
     }
 
     /// The talk's f^(x) = f(A^^T A^ x), for one call of `f` a point. Where that lies outside a box, f

@@ -7,9 +7,8 @@ use serde::{Deserialize, Serialize};
 use super::population::{Population, Unseen};
 use super::{Bootstrap, Fit, Interval};
 use crate::data::{Samples, subspace_distance};
-use crate::error::{Error, Result, require};
-use crate::fitting::{Principal, Replicate, Table, WildBootstrap};
-use crate::model::Profile;
+use crate::error::{Result, require};
+use crate::fitting::{Principal, Replicate};
 use crate::random::{Generator, stream};
 use crate::real::Real;
 
@@ -30,22 +29,28 @@ pub(crate) enum Source<T: Real> {
     },
     /// A table of gradients, kept in the fit's derivatives.
     Gradients,
-    /// A table of values on the inputs that carry weight, and its cross-validated residuals.
-    Samples {
-        table: Table,
-        residuals: Array1<f64>,
-        is_sparse: bool,
-    },
+    /// A table of values.
+    Samples(Box<Sampled>),
+}
+
+/// What a table of values leaves in doubt.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Sampled {
+    pub population: Population,
+    /// The variance of the slope along each input, as a share of the mean squared gradient.
+    pub slope_variances: Array1<f64>,
+    /// The runs that the table lacks, in words.
+    pub missing: Option<String>,
 }
 
 impl<T: Real> Fit<T> {
     /// Intervals for the eigenvalues and for the error of each leading span, from this many
     /// `replicates` (200 is usual) and with no queries.
     ///
-    /// Tables and fixed designs have their rows resampled. Gradients that were chosen adaptively are
-    /// not a random sample, so those of a profile at uniform points take their place, and the intervals
-    /// are widened by the errors that the check measured. Without a profile, one is fitted to the
-    /// check's points, and the estimates are then better than [`eigenvalues`](Self::eigenvalues).
+    /// Tables of gradients and fixed designs have their rows resampled. Otherwise the gradients of a
+    /// profile take their place, and the intervals are widened by the errors that the check measured.
+    /// Without a profile, one is fitted to the check's points, and the estimates are then better than
+    /// [`eigenvalues`](Self::eigenvalues).
     pub fn bootstrap(&self, replicates: usize) -> Result<Bootstrap> {
         let rule = format_args!(
             "it must be from {} to {}",
@@ -65,11 +70,7 @@ impl<T: Real> Fit<T> {
             });
         }
         match &self.source {
-            Source::Samples {
-                table,
-                residuals,
-                is_sparse,
-            } => self.refit(table, residuals, *is_sparse, replicates),
+            Source::Samples(sampled) => self.resample_run(&sampled.population, replicates),
             Source::Gradients => {
                 let principal = Principal::new(self.derivatives.values().t())?;
                 self.resample(&principal, Unseen::default(), replicates)
@@ -126,33 +127,5 @@ impl<T: Real> Fit<T> {
             .into_par_iter()
             .map(|index| draw(&mut stream(seed, "bootstrap", index)))
             .collect()
-    }
-
-    fn refit(
-        &self,
-        table: &Table,
-        residuals: &Array1<f64>,
-        is_sparse: bool,
-        replicates: usize,
-    ) -> Result<Bootstrap> {
-        let Profile::Polynomial(polynomial) = self.model.profile() else {
-            return Err(Error::invalid(
-                "the model",
-                "not that of the fit",
-                "it must not be replaced",
-            ));
-        };
-        let basis = self.subspace().basis().weights().mapv(T::f64);
-        let wild = WildBootstrap::new(table, residuals.view(), basis.view(), polynomial.degree())?;
-        let draws = self.draws(replicates, |rng| wild.replicate(rng))?;
-        let mut principal = Principal::new(wild.gradients.view())?;
-        principal.slopes *= table.scale;
-        let unseen = Unseen {
-            // The inputs that were left out may hold all that is unexplained.
-            outside: if is_sparse { polynomial.error() } else { 0.0 },
-            inside: 0.0,
-        };
-        let spare = table.len().saturating_sub(wild.unknowns()) + 1;
-        Ok(Bootstrap::new(&principal, &draws, unseen, spare))
     }
 }

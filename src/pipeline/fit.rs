@@ -24,7 +24,7 @@ pub struct Fit<T: Real = f64> {
     pub check: Check,
     /// What the verdict rests on, what structure f has and why the run ended.
     pub findings: Vec<Finding>,
-    /// Every run of f, with its point and its value. It is empty for a fit from a table.
+    /// Every run of f, with its point and its value. It is empty for a table of gradients.
     pub runs: Runs<T>,
     /// The decoded gradients or Hessians.
     pub derivatives: Derivatives<T>,
@@ -52,9 +52,19 @@ impl<T: Real> Fit<T> {
         self.check.unexplained()
     }
 
-    /// A 95% interval for that share, from the model of [`learn`](crate::Pipeline::learn).
+    /// A 95% interval for that share, from [`learn`](crate::Pipeline::learn) or
+    /// [`from_samples`](crate::from_samples).
     pub fn unexplained_interval(&self) -> Option<(f64, f64)> {
         self.check.interval
+    }
+
+    /// What the verdict means and what to do next. For a table, it names any runs that are missing.
+    pub fn advice(&self) -> String {
+        match &self.source {
+            Source::Samples(sampled) => sampled.missing.clone(),
+            _ => None,
+        }
+        .unwrap_or_else(|| self.check.advice())
     }
 
     /// The span of the directions.

@@ -18,11 +18,12 @@ use std::fmt;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-pub(crate) use bootstrap::Source;
+pub(crate) use bootstrap::{Sampled, Source};
 pub use builder::PipelineBuilder;
 pub use fit::Fit;
 pub use intervals::{Bootstrap, Interval};
 use ndarray::{Array1, Array2};
+pub(crate) use population::Population;
 pub use summary::SummaryPlot;
 
 use crate::decoder::SparseDecoder;

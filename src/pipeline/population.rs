@@ -1,6 +1,7 @@
 //! Gradients that a bootstrap may treat as a random sample, and what is known to be missing from them.
 
 use ndarray::{Array2, ArrayView2, s};
+use serde::{Deserialize, Serialize};
 
 use super::Fit;
 use crate::data::{Directions, Samples};
@@ -28,20 +29,60 @@ const ROUGHNESS_OF_REMAINDER: f64 = 2.0;
 const AXES_PAST_RANK: usize = 10;
 
 /// Shares of the mean squared gradient that resampling cannot see.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Unseen {
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Unseen {
     /// Outside the span of the directions.
     pub outside: f64,
     /// Inside it.
     pub inside: f64,
 }
 
-pub(super) struct Population {
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Population {
     /// One a row.
     pub gradients: Array2<f64>,
     /// The fit's basis, in the same coordinates.
     pub directions: Array2<f64>,
     pub unseen: Unseen,
+}
+
+impl Population {
+    /// The gradients of a process along its leading axes, if it has `missed` that share of the variance.
+    pub fn of_process(process: &GaussianProcess, sample: &Quadrature, missed: f64) -> Result<Self> {
+        let gradients = sample.weigh(process.slopes(sample.points.view()));
+        let axes = Spectrum::new(gradients.view())?.axes;
+        let axes = axes.slice(s![
+            ..axes
+                .nrows()
+                .min(process.stored.slice.nrows() + AXES_PAST_RANK),
+            ..
+        ]);
+        let roughness = if process.stored.frame.span.is_some() {
+            ROUGHNESS_OF_ERROR
+        } else {
+            ROUGHNESS_OF_REMAINDER
+        };
+        Ok(Self {
+            gradients: linalg::product(gradients.view(), axes.t()),
+            directions: linalg::product(process.stored.slice.view(), axes.t()),
+            unseen: Unseen {
+                outside: missed,
+                inside: (roughness - 1.0) * missed,
+            },
+        })
+    }
+
+    /// The same of a profile, from its `gradients` along its own directions.
+    pub fn of_profile(gradients: Array2<f64>, missed: f64) -> Self {
+        Self {
+            directions: Array2::eye(gradients.ncols()),
+            gradients,
+            unseen: Unseen {
+                outside: missed,
+                inside: (ROUGHNESS_OF_REMAINDER - 1.0) * missed,
+            },
+        }
+    }
 }
 
 impl<T: Real> Fit<T> {
@@ -64,7 +105,6 @@ impl<T: Real> Fit<T> {
         }
     }
 
-    /// The gradients of the model, along its leading axes.
     fn population_of(&self, process: &GaussianProcess) -> Result<Population> {
         let Some(missed) = self.missed_slopes() else {
             let rule = "an interval needs it; fit again with a larger budget, which leaves calls for tests";
@@ -75,22 +115,7 @@ impl<T: Real> Fit<T> {
             process,
             &mut stream(self.seed, "eigenvalues", 0),
         );
-        let gradients = sample.weigh(process.slopes(sample.points.view()));
-        let axes = Spectrum::new(gradients.view())?.axes;
-        let axes = axes.slice(s![..axes.nrows().min(self.rank() + AXES_PAST_RANK), ..]);
-        let roughness = if process.stored.frame.span.is_some() {
-            ROUGHNESS_OF_ERROR
-        } else {
-            ROUGHNESS_OF_REMAINDER
-        };
-        Ok(Population {
-            gradients: linalg::product(gradients.view(), axes.t()),
-            directions: linalg::product(process.stored.slice.view(), axes.t()),
-            unseen: Unseen {
-                outside: missed,
-                inside: (roughness - 1.0) * missed,
-            },
-        })
+        Population::of_process(process, &sample, missed)
     }
 
     pub(super) fn population(&self, paid: &Samples<T>, are_random: bool) -> Result<Population> {

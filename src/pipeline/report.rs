@@ -46,7 +46,12 @@ impl<T: Real> fmt::Display for Fit<T> {
         let middle = Vec::from_iter(lines.chain(notes));
         write_lines(
             out,
-            [self.check.headline(), middle, self.check.outlook()].concat(),
+            [
+                self.check.headline(),
+                middle,
+                self.check.outlook(self.advice()),
+            ]
+            .concat(),
         )
     }
 }

@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2};
 
-use super::Fit;
+use super::{Fit, Source};
 use crate::check::Finding;
 use crate::model::Profile;
 use crate::real::Real;
@@ -28,8 +28,8 @@ impl<T: Real> Fit<T> {
         Some(missed + ripples.sum::<f64>())
     }
 
-    /// Half the width of a 95% interval about each entry of [`directions`](Self::directions). Only the
-    /// model of [`learn`](crate::Pipeline::learn) has them, and only if its error was measured.
+    /// Half the width of a 95% interval about each entry of [`directions`](Self::directions). Only a
+    /// [`GaussianProcess`](crate::model::GaussianProcess) has them, and only if its error was measured.
     ///
     /// An entry's error has two parts: the posterior variance of that input's slope, and the share of
     /// the variance that the model misses, spread over the inputs as their activity is. Both count for
@@ -41,7 +41,13 @@ impl<T: Real> Fit<T> {
         let missed = self.missed_slopes()?;
         let (domain, values, stored) = (self.model.domain(), self.eigenvalues(), &process.stored);
         let activity = self.model.activity();
-        let mut variances: Array1<f64> = activity * missed;
+        let mut variances: Array1<f64> = match &self.source {
+            Source::Samples(sampled) => {
+                &sampled.slope_variances * activity.sum()
+                    + activity * sampled.population.unseen.outside
+            }
+            _ => activity * missed,
+        };
         if stored.frame.span.is_none() {
             for (&coordinate, variance) in stored.frame.inputs.iter().zip(&stored.linear_variances)
             {

@@ -15,13 +15,38 @@ const TWINS: f64 = 0.02;
 /// A run farther out than this, in half-widths of the domain, would outweigh all the others.
 const FARTHEST: f64 = 10.0;
 
+/// For each row of `points`, the first that leads and is so `near` to it in every coordinate, or else itself.
+pub(crate) fn leaders<T: Real>(
+    points: ArrayView2<T>,
+    near: f64,
+    can_lead: impl Fn(usize) -> bool,
+) -> Vec<usize> {
+    let (near, points) = (T::of(near), points.as_standard_layout());
+    let mut apart = Vec::<(usize, &[T])>::new();
+    let rows = points
+        .rows()
+        .into_iter()
+        .map(|point| point.to_slice().expect("the layout is standard"));
+    let leader = |(row, point): (usize, _)| {
+        let is_twin = |(_, other): &&(usize, &[T])| {
+            std::iter::zip(point, *other).all(|(&a, &b): (&T, &T)| (a - b).abs() <= near)
+        };
+        let found = apart.iter().find(is_twin).map(|leader| leader.0);
+        apart.extend((found.is_none() && can_lead(row)).then_some((row, point)));
+        found.unwrap_or(row)
+    };
+    rows.enumerate().map(leader).collect()
+}
+
 impl<T: Real> Runs<T> {
     /// The rows of `x`, in the user's units. A value that is not finite is a failed run.
     pub(crate) fn given(domain: &Domain, x: ArrayView2<T>, y: ArrayView1<T>) -> Result<Self> {
         require_count("values, one for each run given", x.nrows(), y.len())?;
         let normalised = domain.normalise(x)?;
         let mut runs = Self::new(domain.clone());
-        let (near, mut apart) = (T::of(runs.twin_distance()), Vec::<ArrayView1<T>>::new());
+        let leaders = leaders(normalised.view(), runs.twin_distance(), |row| {
+            y[row].is_finite()
+        });
         for (row, (point, &value)) in normalised.rows().into_iter().zip(y).enumerate() {
             domain.require_possible(x.row(row), row)?;
             let reach = linalg::largest_magnitude(point).f64();
@@ -32,20 +57,11 @@ impl<T: Real> Runs<T> {
                 format_args!("{reach:.1e} from the centre"),
                 rule,
             )?;
-            let is_twin = |other: &ArrayView1<T>| {
-                point
-                    .iter()
-                    .zip(other)
-                    .all(|(&a, &b)| (a - b).abs() <= near)
-            };
-            let role = if apart.iter().any(is_twin) {
-                Role::Probe
-            } else {
+            let role = if leaders[row] == row {
                 Role::Given
+            } else {
+                Role::Probe
             };
-            if role == Role::Given && value.is_finite() {
-                apart.push(point);
-            }
             let outcome = value
                 .is_finite()
                 .then_some(value)

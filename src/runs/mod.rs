@@ -4,6 +4,7 @@ mod given;
 mod penalty;
 mod point;
 
+pub(crate) use given::leaders;
 use ndarray::{Array1, Array2, ArrayView1};
 use penalty::Range;
 pub(crate) use point::{Point, Recipe};

@@ -7,7 +7,7 @@ mod polynomial;
 mod ranking;
 mod restriction;
 mod ridge_sum;
-mod surrogate;
+pub(crate) mod surrogate;
 
 pub use diagonal_interpolation::DiagonalInterpolation;
 pub use dual_basis::DualBasis;

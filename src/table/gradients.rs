@@ -3,8 +3,8 @@
 use ndarray::{Array2, ArrayView2};
 
 use super::rows::{Remarks, equal_rows, finite_rows, repeats};
-use super::{Options, assemble, common_options, confirmed};
-use crate::check::Check;
+use super::{Options, assemble, common_options, confirmation};
+use crate::check::{Check, Finding};
 use crate::context::Context;
 use crate::data::{Derivatives, Directions, Subspace};
 use crate::domain::Domain;
@@ -14,7 +14,7 @@ use crate::fitting::Principal;
 use crate::model::{Model, Profile};
 use crate::pipeline::{Fit, Source};
 use crate::real::Real;
-use crate::statistics::position_of_largest;
+use crate::statistics::{position_of_largest, rms};
 
 /// The time grows as the cube of the table's shorter side, and is minutes at this one.
 const MAX_SHORTER_SIDE: u128 = 10_000;
@@ -92,15 +92,28 @@ impl<'a, T: Real> GradientTable<'a, T> {
             idle.map(|coordinate| cx.domain.name(cx.domain.input_of(coordinate))),
         );
 
-        let (subspace, check) = if derivatives.rows().is_empty() {
-            let check = Check::cross_validated(vec![0.0; rows.len()], 0, false, cx);
-            (Subspace::empty(cx.dim()), check)
+        let (subspace, leak, finding) = if derivatives.rows().is_empty() {
+            (Subspace::empty(cx.dim()), None, Finding::NoVariation)
         } else {
             self.estimate(&derivatives, cx, &mut remarks)?
         };
-        let subspace = remarks.attach(subspace);
+        let check = Check {
+            leak,
+            points: rows.len(),
+            is_for_domain: false,
+            ..Check::new(cx.tolerance)
+        };
         let model = Model::new(cx.domain.clone(), subspace, Profile::Restriction)?;
-        Ok(assemble(model, check, derivatives, Source::Gradients, cx))
+        Ok(Fit {
+            derivatives,
+            ..assemble(
+                model,
+                (check, vec![finding]),
+                Source::Gradients,
+                remarks,
+                cx,
+            )
+        })
     }
 
     fn normalised(&self, rows: &[usize], domain: &Domain) -> Result<Array2<T>> {
@@ -124,12 +137,13 @@ impl<'a, T: Real> GradientTable<'a, T> {
         Ok(normalised)
     }
 
+    /// The directions, their held-out leak and what that shows.
     fn estimate(
         &self,
         x: &Derivatives<T>,
         cx: &Context,
         remarks: &mut Remarks,
-    ) -> Result<(Subspace<T>, Check)> {
+    ) -> Result<(Subspace<T>, Option<f64>, Finding)> {
         let gradients = x.values().reversed_axes();
         let principal = Principal::new(gradients)?;
         let rank = self.rank_of(&principal.slopes.to_vec(), cx, remarks);
@@ -138,7 +152,7 @@ impl<'a, T: Real> GradientTable<'a, T> {
         let subspace = Subspace::new(basis, principal.slopes.pow2())?;
 
         let leaks = principal.held_out(rank, &mut cx.rng("folds", 0))?;
-        let check = Check::cross_validated(leaks, rank, false, cx);
+        let leak = rms(&leaks).powi(2).min(1.0);
         // A gradient that is itself within the tolerance passes any subspace.
         let is_steep = |length: &f64| length.powi(2) > cx.tolerance;
         let steep = principal.lengths().into_iter().filter(is_steep).count();
@@ -148,7 +162,11 @@ impl<'a, T: Real> GradientTable<'a, T> {
                 "Only {steep} rows have a gradient large enough to test the directions."
             ));
         }
-        Ok((subspace, confirmed(check, is_settled)))
+        let finding = match confirmation(leaks, cx) {
+            Finding::Accurate if !is_settled => Finding::Unchecked,
+            other => other,
+        };
+        Ok((subspace, Some(leak), finding))
     }
 
     fn rank_of(&self, slopes: &[f64], cx: &Context, remarks: &mut Remarks) -> usize {

@@ -1,16 +1,24 @@
 //! Fits from runs that already exist.
 
+mod assessment;
+mod conclusion;
 mod distinct;
 mod gradients;
+mod held_out;
+mod outliers;
+mod polynomial;
+mod region;
 mod rows;
 mod samples;
-mod tails;
-mod validation;
+mod twins;
 
 pub use gradients::{GradientTable, from_gradients};
 pub use samples::{SampleTable, from_samples};
 
-use crate::check::{Check, Finding, Verdict, judge};
+use ndarray::Array2;
+use rows::Remarks;
+
+use crate::check::{Check, Evidence, Finding};
 use crate::context::Context;
 use crate::data::Derivatives;
 use crate::domain::Domain;
@@ -88,38 +96,49 @@ impl Options {
         }
         domain.require_rank(self.rank)?;
         let mut cx = Context::new(domain, self.seed);
+        cx.rank = self.rank;
         cx.tolerance = self.tolerance.unwrap_or(cx.tolerance);
         require_share("the tolerance", cx.tolerance)?;
         Ok(cx)
     }
 }
 
-/// Withholds a pass from a table that is too short, or whose rows leave something open.
-fn confirmed(mut check: Check, is_settled: bool) -> Check {
-    let allowed = check.tolerance * check.points as f64 / ROWS_FOR_FULL_TOLERANCE;
-    let is_ample = check.unexplained() <= Some(allowed);
-    if check.verdict == Verdict::Good && !(is_ample && is_settled) {
-        check.verdict = judge(&[Finding::Accurate, Finding::Unchecked]);
+/// What the held-out `errors` of a table show, each over the spread of its values or gradients.
+fn confirmation(errors: Vec<f64>, cx: &Context) -> Finding {
+    let (rows, evidence) = (
+        errors.len(),
+        Evidence {
+            errors,
+            ..Evidence::default()
+        },
+    );
+    let share = evidence.shares(1.0).sum::<f64>() / rows as f64;
+    let allowed = cx.tolerance * rows as f64 / ROWS_FOR_FULL_TOLERANCE;
+    match evidence.is_within(cx.tolerance, 1.0) {
+        true if rows >= cx.check_points && share <= allowed => Finding::Accurate,
+        false if share > cx.tolerance => Finding::Inaccurate,
+        _ => Finding::Unchecked,
     }
-    check
 }
 
+/// `check` has its figures, and waits for its verdict.
 fn assemble<T: Real>(
     model: Model<T>,
-    check: Check,
-    derivatives: Derivatives<T>,
+    (check, findings): (Check, Vec<Finding>),
     source: Source<T>,
+    remarks: Remarks,
     cx: &Context,
 ) -> Fit<T> {
     Fit {
-        findings: match check.verdict {
-            Verdict::Good => vec![Finding::Accurate],
-            other => Finding::behind(other).to_vec(),
-        },
+        check: Check {
+            is_cross_validated: true,
+            ..check
+        }
+        .judged(&findings),
+        findings,
         runs: Runs::new(cx.domain.clone()),
-        model,
-        check,
-        derivatives,
+        model: remarks.attach(model),
+        derivatives: Derivatives::from_rows(Array2::zeros((0, 0)).view()),
         queries: Queries::default(),
         replayed: 0,
         failures: Vec::new(),

@@ -5,8 +5,8 @@ use std::collections::HashMap;
 use ndarray::{ArrayView1, ArrayView2};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::data::Subspace;
 use crate::error::{Result, require, require_count, require_nonzero, require_size};
+use crate::model::Model;
 use crate::real::Real;
 use crate::text::list;
 
@@ -25,8 +25,8 @@ impl Remarks {
         self.0.push(sentence.into());
     }
 
-    pub fn attach<T: Real>(self, subspace: Subspace<T>) -> Subspace<T> {
-        self.0.into_iter().fold(subspace, Subspace::with_remark)
+    pub fn attach<T: Real>(self, model: Model<T>) -> Model<T> {
+        self.0.into_iter().fold(model, Model::with_remark)
     }
 
     /// Adds "`what`: `items`.", unless there are none.

@@ -23,7 +23,7 @@ pub(super) struct Positive {
 }
 
 impl Positive {
-    fn at(&self, theta: &Array1<f64>) -> f64 {
+    pub fn at(&self, theta: &Array1<f64>) -> f64 {
         let exponent: f64 = self
             .powers
             .iter()
@@ -60,6 +60,8 @@ pub(super) struct Layout<'a> {
     /// The one-dimensional kernels, each along a direction of its own.
     pub ridges: usize,
     pub is_rough: bool,
+    /// Whether some rows are in one block.
+    pub has_blocks: bool,
 }
 
 pub(super) struct Family {
@@ -70,6 +72,7 @@ pub(super) struct Family {
     pub terms: Vec<Positive>,
     pub radials: Vec<(Positive, Map)>,
     pub noise: Positive,
+    pub shared: Option<Positive>,
     /// The scale of a ridge's weights.
     pub unit: f64,
 }
@@ -94,6 +97,7 @@ impl Family {
                 factor: 1.0,
                 powers: Vec::new(),
             },
+            shared: None,
             unit: layout.spread.sqrt().recip(),
         };
         family.add_term(
@@ -162,6 +166,7 @@ impl Family {
             let variance = self.positive(1.0, &[Name::Pool(pool)]);
             self.add_term(layout.summary.linear_len() + pool, 1, variance);
         }
+        self.shared = (layout.has_blocks).then(|| self.positive(1.0, &[Name::Shared]));
         self.add_radials(scales, true);
     }
 

@@ -9,6 +9,8 @@ pub(super) enum Name {
     /// The logarithm of the factor by which the link's slope grows over the values.
     Bend,
     Noise,
+    /// What the kernel misses of f, which the rows of one block share.
+    Shared,
     Smooth,
     Rough,
     /// The scales of the rough kernel over those of the smooth one.
@@ -42,7 +44,7 @@ impl Name {
         match (self, is_on_span) {
             (Self::Bend, _) => (0.0, 1.0),
             (Self::Noise, true) => (-8.0, 8.0),
-            (Self::Noise, false) => (-4.5, 2.0),
+            (Self::Noise, false) | (Self::Shared, _) => (-4.5, 2.0),
             (Self::Smooth, true) => (1.0, 3.0),
             (Self::Smooth, false) => (0.0, 2.5),
             (Self::Rough, _) => (-2.5, 3.0),

@@ -2,6 +2,7 @@
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 
+use super::Blocks;
 use super::family::{Family, Map};
 use crate::linalg::{self, Cholesky};
 use crate::model::process::{JITTER, Link};
@@ -17,6 +18,7 @@ pub(super) struct Likelihood<'a> {
     pub range: [f64; 2],
     /// The mean and covariance of the linear part at the points.
     pub linear: Option<(Array1<f64>, Array2<f64>)>,
+    pub blocks: Blocks,
     basis: Array2<f64>,
     offsets: Array2<f64>,
 }
@@ -38,12 +40,14 @@ impl<'a> Likelihood<'a> {
         values: ArrayView1<'a, f64>,
         range: [f64; 2],
         linear: Option<(Array1<f64>, Array2<f64>)>,
+        blocks: Blocks,
     ) -> Self {
         Self {
             family,
             values,
             range,
             linear,
+            blocks,
             basis: family.outline.basis(summaries),
             offsets: family.outline.offsets(summaries),
         }
@@ -69,6 +73,8 @@ impl<'a> Likelihood<'a> {
             (radial, mapped, correlations)
         }));
         linalg::add_to_diagonal(&mut covariance, kernel.nugget());
+        let shared = self.family.shared.as_ref();
+        shared.inspect(|shared| self.blocks.add(shared.at(theta), &mut covariance));
         let (mut misfit, jacobian) = self.latent(theta[Family::BEND]);
         if let Some((mean, doubt)) = &self.linear {
             misfit -= mean;
@@ -89,6 +95,10 @@ impl<'a> Likelihood<'a> {
         self.family
             .noise
             .pass_back(trace * noise / 2.0, &mut gradient);
+        if let Some(shared) = shared {
+            let sum = self.blocks.sum(weights.view());
+            shared.pass_back(sum * shared.at(theta) / 2.0, &mut gradient);
+        }
         let of_terms = (linalg::product(weights.view(), scaled.view()) * scaled).sum_axis(Axis(0));
         for ((variance, term), sum) in self.family.terms.iter().zip(&kernel.terms).zip(of_terms) {
             variance.pass_back((sum + JITTER * trace * term.variance) / 2.0, &mut gradient);
@@ -164,6 +174,7 @@ mod tests {
                 least_noise: 1e-3,
                 ridges,
                 is_rough: true,
+                has_blocks: true,
             });
             let linear = (x.column(0).to_owned(), linalg::gram(x.view()) * 0.1);
             let likelihood = Likelihood::new(
@@ -172,6 +183,7 @@ mod tests {
                 values.view(),
                 [-1.0, 1.0],
                 Some(linear),
+                Blocks::labelled((0..25).map(|row| row / 3)),
             );
             let mut theta = family.read(&Default::default());
             theta += &gaussian_vector::<f64>(theta.len(), rng);

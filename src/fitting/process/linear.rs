@@ -1,6 +1,6 @@
 //! The linear part of the model, which slopes and values measure together.
 
-use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, concatenate};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, Zip, concatenate};
 
 use crate::decoder::Posterior;
 use crate::error::Result;
@@ -17,6 +17,9 @@ const STEEPEST: f64 = 300.0;
 
 /// Sums over runs of like slopes overstate the length, so the prior goes no higher than this many times.
 const LONGEST: f64 = 2.0;
+
+/// In its own standard deviations.
+const FARTHEST_SITE: f64 = 1.5;
 
 /// Slopes of f at one point, along rows over the frame's inputs.
 #[derive(Clone, Debug)]
@@ -90,10 +93,18 @@ impl Linear {
     /// The mean and covariance of the linear part at these `offsets` from the origin, given the slopes.
     pub fn predict(&self, offsets: ArrayView2<f64>) -> Result<(Array1<f64>, Array2<f64>)> {
         let Posterior {
+            mean,
             site_mean,
             site_variance,
             ..
         } = &self.posterior;
+        // A wide site far from the mean only tilts the posterior. As a prior, it would reward any kernel
+        // that let the entry run off to it.
+        let reach = site_variance.sqrt() * FARTHEST_SITE;
+        let site_mean = Zip::from(site_mean)
+            .and(mean)
+            .and(&reach)
+            .map_collect(|site, mean, reach| site.max(mean - reach).min(mean + reach));
         let factor = self.posterior.covariance_of(self.rows.view())?;
         let shared = linalg::product(self.rows.view(), (&offsets * site_variance).t());
         let shared = factor.whiten(shared.view());

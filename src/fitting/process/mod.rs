@@ -4,14 +4,19 @@
 //! takes the activity of each coordinate and the leading axes from the gradients of the result. Those
 //! shape the kernel of the next pass.
 
+mod blocks;
 mod descent;
 mod family;
 mod hyperparameter;
 mod likelihood;
 mod linear;
+mod screening;
+mod search;
+mod spans;
 mod standardised;
 mod turning;
 
+pub(crate) use blocks::Blocks;
 use family::{Family, Layout};
 use hyperparameter::{Name, Values};
 use likelihood::{Likelihood, bend_of};
@@ -19,26 +24,26 @@ use linear::Linear;
 pub(crate) use linear::Slopes;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
+use screening::screen;
+pub(crate) use search::{MOST_FOR_SEARCH, Rows, Search, Trial};
 use standardised::Standardised;
 
 use super::{Quadrature, Spectrum};
 use crate::error::Result;
 use crate::linalg::{self, Cholesky};
 use crate::model::GaussianProcess;
-use crate::model::process::{Frame, Link, Pool, Stored, Summary};
+use crate::model::process::{Frame, Kernel, Link, Pool, Stored, Summary};
 use crate::random::{gaussian_matrix, stream};
 use crate::statistics::median;
 
-/// The most active coordinates have terms and length scales of their own.
+/// The most active coordinates have terms and length scales of their own: so many, or few in a plain kernel.
 const MOST_LEADING: usize = 64;
+const FEW_LEADING: usize = 2;
 
 /// The axes that the kernel reads beside them. One under that share of the first is mostly the last
 /// fit's own error, which the next would fit again.
 const MOST_AXES: usize = 4;
 const LEAST_AXIS: f64 = 0.05;
-
-/// A squared score this far above the largest that chance is expected to give is an effect.
-const SCREEN_MARGIN: f64 = 4.0;
 
 /// Hyperparameters are set on at most this many points. Each step costs the cube.
 const MOST_FOR_TUNING: usize = 400;
@@ -54,9 +59,13 @@ pub(crate) struct Observations<'a> {
     /// The least standard deviation of the noise in y.
     pub noise: f64,
     pub sample: &'a Quadrature,
+    pub blocks: &'a Blocks,
+    /// The covariance that doubt about the span adds, which only the left-out errors allow for.
+    pub doubt: Option<ArrayView2<'a, f64>>,
 }
 
-/// A process, and how it does on each point when that is left out.
+/// A process, and how it does on each point when its block is left out.
+#[derive(Clone)]
 pub(crate) struct Conditioned {
     pub process: GaussianProcess,
     /// The errors, in units of the link's scale.
@@ -68,6 +77,7 @@ pub(crate) struct Conditioned {
 }
 
 /// What carries over from one fit to the next, so that a few more points cost a few more steps.
+#[derive(Clone)]
 pub(crate) struct Regression {
     frame: Frame,
     values: Values,
@@ -76,8 +86,13 @@ pub(crate) struct Regression {
     axes: Array2<f64>,
     axis_shares: Array1<f64>,
     linear: Option<Linear>,
+    /// For each point so far, how much its own value raised the linear part there. Slopes leave
+    /// values little pull, and it is then empty.
+    pulls: Array1<f64>,
     /// Whether the kernel of a span has parts for kinks.
     is_rough: bool,
+    /// Whether a kernel on the inputs reads only a few, and leaves the rest to the linear part.
+    is_plain: bool,
 }
 
 impl Regression {
@@ -90,7 +105,9 @@ impl Regression {
             axes: Array2::eye(if frame.span.is_some() { dim } else { 0 }),
             axis_shares: Array1::ones(if frame.span.is_some() { dim } else { 0 }),
             linear: None,
+            pulls: Array1::zeros(0),
             is_rough: false,
+            is_plain: false,
             frame,
         };
         if regression.frame.span.is_none() {
@@ -118,12 +135,14 @@ impl Regression {
         self.values.clear();
     }
 
-    /// Turns the span to suit the runs at `points` behind `process`, if they favour that.
+    /// Turns the span to suit the runs at `points` behind `process`, if they favour that. The share
+    /// `kept` of the process's noise is left as such.
     pub fn turn(
         &mut self,
         process: &GaussianProcess,
         points: ArrayView2<f64>,
         noise: f64,
+        kept: f64,
     ) -> Result<bool> {
         let Some(span) = self
             .frame
@@ -138,6 +157,7 @@ impl Regression {
             span,
             points,
             (noise / process.stored.link.scale).powi(2),
+            kept,
         )?;
         Ok(turned.map(|turned| *span = turned).is_some())
     }
@@ -179,27 +199,43 @@ impl Regression {
         let offsets = &data.x - &origin;
         self.prepare_linear(data, &y, spread)?;
         let (summary, input_shares) = self.summary(spread);
-        let summaries = summary.of(data.x);
+        let mut summaries = summary.of(data.x);
+        self.cross_fit(&summary, &mut summaries);
         let family = Family::new(&Layout {
             summary: &summary,
             origin: summary
                 .of(origin.view().insert_axis(Axis(0)))
                 .slice_move(s![0, ..summary.linear_len()]),
             input_shares: input_shares.view(),
-            axis_shares: self.axis_shares.view(),
+            axis_shares: self.axis_shares.slice(s![..summary.axes.nrows()]),
             spread,
             least_noise: (data.noise / y.scale).min(1.0).powi(2),
             ridges: self.ridges(),
             is_rough: self.is_rough,
+            has_blocks: !data.blocks.are_single(),
         });
-        self.tune(&family, (summaries.view(), offsets.view()), &y, steps)?;
+        self.tune(
+            &family,
+            (summaries.view(), offsets.view()),
+            (&y, data.blocks),
+            steps,
+        )?;
 
         let theta = family.read(&self.values);
         let bend = bend_of(theta[Family::BEND], y.bendable());
         let latent = y.values.mapv(|value| Link::latent(bend, value));
         let mut kernel = family.kernel(&theta);
+        let shared = family
+            .shared
+            .as_ref()
+            .map_or(0.0, |shared| shared.at(&theta));
+        let covariance = |kernel: &Kernel| {
+            let mut covariance = kernel.covariance(summaries.view());
+            data.blocks.add(shared, &mut covariance);
+            covariance
+        };
         let factor = loop {
-            match Cholesky::new(kernel.covariance(summaries.view())) {
+            match Cholesky::new(covariance(&kernel)) {
                 Ok(factor) => break factor,
                 // More points than it was tuned on can take more rounding.
                 Err(_) if kernel.noise < 1.0 => kernel.noise = 10.0 * kernel.nugget(),
@@ -207,23 +243,36 @@ impl Regression {
             }
         };
         let (mut linear, mut linear_variances) = (Array1::zeros(dim), Array1::zeros(dim));
-        let mut joint = None;
+        let mut doubt = data
+            .doubt
+            .map(|doubt| (Array1::zeros(latent.len()), doubt.to_owned()));
         if let Some(part) = &mut self.linear {
             part.update(offsets.view(), latent.view(), &factor, SWEEPS)?;
             (linear, linear_variances) =
                 (part.posterior.mean.clone(), part.posterior.variance.clone());
-            let (mean, doubt) = part.predict(offsets.view())?;
-            joint = (Cholesky::new(doubt + kernel.covariance(summaries.view())).ok())
-                .map(|factor| (factor, &latent - &mean));
+            doubt = Some(part.predict(offsets.view())?);
+        }
+        let joint = doubt.as_ref().and_then(|(mean, doubt)| {
+            Some((
+                Cholesky::new(covariance(&kernel) + doubt).ok()?,
+                &latent - mean,
+            ))
+        });
+        if let (Some((_, doubt)), Some((factor, misfit))) = (doubt, &joint)
+            && self
+                .linear
+                .as_ref()
+                .is_some_and(|linear| !linear.has_slopes())
+        {
+            self.pulls = own_pulls(doubt, factor, misfit.view());
         }
         let misfit = &latent - linalg::apply(offsets.view(), linear.view());
         let dual = factor.solve(misfit.view());
         let (all, misfit) = joint
             .as_ref()
             .map_or((&factor, &misfit), |(factor, misfit)| (factor, misfit));
-        let precisions = all.precisions();
-        let left_out = all.solve(misfit.view()) / &precisions;
-        let surprises = &left_out * &precisions.sqrt();
+        let [left_out, variances] = data.blocks.leave_out(all, misfit.view())?;
+        let surprises = &left_out / &variances.sqrt();
 
         let width = y.range[1] - y.range[0];
         let link = Link {
@@ -233,11 +282,22 @@ impl Regression {
             bounds: [y.range[0] - width, y.range[1] + width],
         };
         // The mean of an exponential lies above the exponential of the mean.
-        let expected = median(&precisions.recip().to_vec());
+        let expected = median(&variances.to_vec());
         let seen = left_out.pow2().mean().unwrap_or(0.0).min(latent.var(0.0));
         let shift = bend * expected.min(seen) / 2.0;
         let errors =
             (&latent - &left_out).mapv(|latent| link.standardised(latent + shift)) - &y.values;
+        let screened = self.linear.as_ref().map(|linear| {
+            // Where slopes were measured, they show the inputs of a product for less.
+            let paired = if linear.has_slopes() {
+                &[][..]
+            } else {
+                &summary.leading
+            };
+            screen(&factor, dual.view(), data.x, paired, spread)
+        });
+        // To a new point, what a block shares is noise.
+        kernel.noise += shared;
         let stored = Stored {
             frame: self.frame.clone(),
             slice: Array2::zeros((0, dim)),
@@ -252,15 +312,15 @@ impl Regression {
             dual,
             inflation: 1.0,
         };
-        let process = GaussianProcess::factored(stored, factor);
+        let process = GaussianProcess::new(stored, Some(factor).filter(|_| shared == 0.0));
         self.follow(
             data.sample
                 .weigh(process.latent_slopes(data.sample.points.view()).1)
                 .view(),
         )?;
-        if self.linear.is_some() {
+        if let Some(screened) = screened {
             self.activity += &process.stored.linear_variances;
-            self.screen(&process, data.x, spread)?;
+            (self.activity).zip_mut_with(&screened, |own, least| *own = own.max(*least));
         }
         Ok(Conditioned {
             process,
@@ -268,6 +328,19 @@ impl Regression {
             surprises,
             range: y.range,
         })
+    }
+
+    /// Moves each point along the axes to where it would lie had they been found without it. The axes
+    /// follow the linear part, which follows the values, so a kernel on them would fit the same noise again.
+    fn cross_fit(&self, summary: &Summary, summaries: &mut Array2<f64>) {
+        let Some(slopes) = self.linear.as_ref().map(|linear| &linear.posterior.mean) else {
+            return;
+        };
+        let rates = summary.axes.dot(slopes) / slopes.dot(slopes).max(f64::MIN_POSITIVE);
+        let mut along = summaries.slice_mut(s![.., summary.leading.len()..summary.linear_len()]);
+        for (mut along, pull) in along.rows_mut().into_iter().zip(&self.pulls) {
+            along.scaled_add(-pull, &rates);
+        }
     }
 
     fn prepare_linear(&mut self, data: &Observations, y: &Standardised, spread: f64) -> Result<()> {
@@ -282,8 +355,16 @@ impl Regression {
             )?;
             if !linear.has_slopes() {
                 // A first look, as if a third of the variance were noise.
-                let factor = Cholesky::new(Array2::eye(y.values.len()) / 3.0 + 1.0)?;
-                linear.update(data.x, y.values.view(), &factor, 3 * SWEEPS)?;
+                let rest = Array2::<f64>::eye(y.values.len()) / 3.0 + 1.0;
+                linear.update(
+                    data.x,
+                    y.values.view(),
+                    &Cholesky::new(rest.clone())?,
+                    3 * SWEEPS,
+                )?;
+                let (mean, doubt) = linear.predict(data.x)?;
+                let factor = Cholesky::new(rest + &doubt)?;
+                self.pulls = own_pulls(doubt, &factor, (&y.values - &mean).view());
             }
             let (mean, variance) = (&linear.posterior.mean, &linear.posterior.variance);
             let energy = mean.pow2() + variance;
@@ -303,7 +384,11 @@ impl Regression {
         if let Some(linear) = &self.linear {
             leading.extend(0..self.frame.dim());
             leading.sort_by(|&a, &b| self.activity[b].total_cmp(&self.activity[a]));
-            leading.truncate(MOST_LEADING);
+            leading.truncate(if self.is_plain {
+                FEW_LEADING
+            } else {
+                MOST_LEADING
+            });
             let slopes = &linear.posterior.mean;
             let sizes = (slopes.pow2() + &linear.posterior.variance).sqrt();
             let shapes = [
@@ -313,7 +398,13 @@ impl Regression {
                 (true, Array1::ones(slopes.len())),
                 (false, slopes.clone()),
             ];
-            pools.extend(shapes.into_iter().map(|(is_square, weights)| {
+            // Without slopes to hold the linear part, a sum of cubes would fit its errors again.
+            let count = if self.is_plain {
+                0
+            } else {
+                shapes.len() - usize::from(!linear.has_slopes())
+            };
+            pools.extend(shapes.into_iter().take(count).map(|(is_square, weights)| {
                 // Each pool then has about unit variance.
                 let deviation = 0.3 * spread.powf(if is_square { 1.0 } else { 1.5 });
                 let weights =
@@ -330,7 +421,10 @@ impl Regression {
         (
             Summary {
                 leading,
-                axes: self.axes.clone(),
+                axes: self
+                    .axes
+                    .slice(s![..if self.is_plain { 0 } else { self.axes.nrows() }, ..])
+                    .to_owned(),
                 pools,
             },
             shares,
@@ -341,7 +435,7 @@ impl Regression {
         &mut self,
         family: &Family,
         (summaries, offsets): (ArrayView2<f64>, ArrayView2<f64>),
-        y: &Standardised,
+        (y, blocks): (&Standardised, &Blocks),
         steps: usize,
     ) -> Result<()> {
         let count = y.values.len();
@@ -358,6 +452,7 @@ impl Regression {
             values.view(),
             y.bendable(),
             linear.transpose()?,
+            blocks.select(&rows),
         );
         let descend = |values: &Values| {
             descent::minimise(
@@ -382,25 +477,11 @@ impl Regression {
         }
         Ok(())
     }
+}
 
-    /// Raises the activity of any coordinate whose line or parabola would explain more of the residual
-    /// than chance allows. Slopes do not see an input that f rounds, or one that is idle at the origin.
-    fn screen(&mut self, process: &GaussianProcess, x: ArrayView2<f64>, spread: f64) -> Result<()> {
-        let threshold = 2.0 * (x.ncols() as f64).ln() + SCREEN_MARGIN;
-        for (features, gain) in [
-            (x.to_owned(), 1.0),
-            (x.pow2() - spread / 3.0, 4.0 * spread / 3.0),
-        ] {
-            let precisions =
-                linalg::column_energies(process.factor()?.whiten(features.view()).view());
-            let pulls = linalg::apply(features.t(), process.stored.dual.view());
-            for ((activity, pull), precision) in self.activity.iter_mut().zip(pulls).zip(precisions)
-            {
-                if pull * pull > threshold * precision {
-                    *activity = activity.max(gain * (pull / precision).powi(2));
-                }
-            }
-        }
-        Ok(())
-    }
+/// How much each value raises, at its own point, a part with the covariance `own` of a sum whose
+/// covariance has this `factor`.
+fn own_pulls(own: Array2<f64>, factor: &Cholesky, values: ArrayView1<f64>) -> Array1<f64> {
+    let precision = factor.inverse();
+    (own * &precision).sum_axis(Axis(1)) * factor.solve(values) / precision.diag()
 }

@@ -3,49 +3,12 @@
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, Zip, s};
 use serde::{Deserialize, Serialize};
 
+use super::shape::Shape;
 use crate::linalg;
 use crate::model::chebyshev;
 
 /// Rounding in a kernel matrix, as a share of the variances that were added up in it.
 pub(crate) const JITTER: f64 = 1e-14;
-
-/// A correlation as a function of distance r. Each has a slope of unit variance.
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Shape {
-    /// exp(-r^2 / 2), for smooth functions.
-    Gaussian,
-    /// (1 + r) exp(-r), Matérn's of order 3/2, which can follow a kink.
-    Matern,
-}
-
-impl Shape {
-    /// The correlation at this squared distance, and its *decay*: minus its derivative over r.
-    #[inline]
-    fn at(self, square: f64) -> (f64, f64) {
-        // The bound keeps products clear of subnormal numbers, which are slow.
-        let falling = |exponent: f64| (-exponent.min(200.0)).exp();
-        match self {
-            Self::Gaussian => {
-                let value = falling(square / 2.0);
-                (value, value)
-            }
-            Self::Matern => {
-                let distance = square.max(0.0).sqrt().min(200.0);
-                let decay = falling(distance);
-                ((1.0 + distance) * decay, decay)
-            }
-        }
-    }
-
-    /// Minus the derivative of the decay over r.
-    fn bend(self, square: f64) -> f64 {
-        match self {
-            Self::Gaussian => self.at(square).1,
-            Self::Matern => self.at(square).1 / square.sqrt().max(f64::EPSILON),
-        }
-    }
-}
 
 /// A stationary process in z = (summary - origin) `map`.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -75,31 +38,23 @@ impl Radial {
     /// Between the rows of `a` and those of `b`, or of `a` again.
     pub fn correlations(&self, a: ArrayView2<f64>, b: Option<ArrayView2<f64>>) -> Correlations {
         let other = b.unwrap_or(a);
-        let (own_squares, squares) = (
-            linalg::column_energies(a.t()),
-            linalg::column_energies(other.t()),
-        );
-        let anchor = |&square: &f64| f64::from(self.is_anchored) * self.shape.at(square).1;
-        let (own_anchors, anchors) = (own_squares.map(anchor), squares.map(anchor));
-        let mut values = linalg::product(a, other.t());
+        let sites = |points: ArrayView2<f64>| {
+            let site = |square| {
+                [
+                    square,
+                    f64::from(self.is_anchored) * self.shape.at(square).1,
+                ]
+            };
+            Vec::from_iter(linalg::column_energies(points.t()).into_iter().map(site))
+        };
+        let (mut values, others) = (linalg::product(a, other.t()), sites(other));
         let mut decays = Array2::zeros(values.dim());
-        for (row, (values, decays)) in values
-            .rows_mut()
-            .into_iter()
-            .zip(decays.rows_mut())
-            .enumerate()
-        {
-            let part = s![..if b.is_some() { values.len() } else { row + 1 }];
-            let (own_square, own_anchor) = (own_squares[row], own_anchors[row]);
-            Zip::from(values.slice_move(part))
-                .and(decays.slice_move(part))
-                .and(squares.slice(part))
-                .and(anchors.slice(part))
-                .for_each(|inner, decay, square, anchor| {
-                    let value;
-                    (value, *decay) = self.shape.at(own_square + square - 2.0 * *inner);
-                    *inner = value - own_anchor * anchor * *inner;
-                });
+        let rows = values.rows_mut().into_iter().zip(decays.rows_mut());
+        for (row, (own, (values, decays))) in sites(a).into_iter().zip(rows).enumerate() {
+            let [values, decays] =
+                [values, decays].map(|row| row.into_slice().expect("the layout is standard"));
+            let count = if b.is_some() { others.len() } else { row + 1 };
+            self.shape.fill(own, &others[..count], values, decays);
         }
         if b.is_none() {
             linalg::mirror_lower(&mut values);
@@ -138,7 +93,7 @@ impl Radial {
 #[serde(deny_unknown_fields)]
 pub(crate) struct Term {
     pub column: usize,
-    /// That of a Chebyshev polynomial. From 2 on, the entry is first clamped to `[-1, 1]`.
+    /// That of a Chebyshev polynomial. From 3 on, it goes on along its tangent outside `[-1, 1]`.
     pub degree: usize,
     pub variance: f64,
 }
@@ -146,19 +101,26 @@ pub(crate) struct Term {
 impl Term {
     pub const MAX_DEGREE: usize = 12;
 
-    fn evaluate(self, entry: f64, fill: fn(f64, &mut [f64])) -> f64 {
-        let mut all = [0.0; Self::MAX_DEGREE + 1];
-        let entry = if self.degree > 1 {
+    fn edge(self, entry: f64) -> f64 {
+        if self.degree > 2 {
             entry.clamp(-1.0, 1.0)
         } else {
             entry
-        };
-        fill(entry, &mut all[..=self.degree]);
-        all[self.degree]
+        }
+    }
+
+    #[inline]
+    fn value(self, entry: f64) -> f64 {
+        match self.edge(entry) {
+            edge if edge == entry => chebyshev::value(entry, self.degree),
+            edge => chebyshev::value(edge, self.degree) + (entry - edge) * self.slope(edge),
+        }
     }
 
     fn slope(self, entry: f64) -> f64 {
-        f64::from(self.degree < 2 || entry.abs() <= 1.0) * self.evaluate(entry, chebyshev::slopes)
+        let mut all = [0.0; Self::MAX_DEGREE + 1];
+        chebyshev::slopes(self.edge(entry), &mut all[..=self.degree]);
+        all[self.degree]
     }
 }
 
@@ -176,10 +138,13 @@ pub(crate) struct Kernel {
 impl Kernel {
     /// Each term, a column, at each summary.
     pub fn basis(&self, summaries: ArrayView2<f64>) -> Array2<f64> {
-        Array2::from_shape_fn((summaries.nrows(), self.terms.len()), |(row, place)| {
-            let term = self.terms[place];
-            term.evaluate(summaries[[row, term.column]], chebyshev::values)
-        })
+        let mut basis = Array2::zeros((summaries.nrows(), self.terms.len()));
+        for (mut values, summary) in basis.rows_mut().into_iter().zip(summaries.rows()) {
+            for (value, term) in values.iter_mut().zip(&self.terms) {
+                *value = term.value(summary[term.column]);
+            }
+        }
+        basis
     }
 
     pub fn term_variances(&self) -> Array1<f64> {

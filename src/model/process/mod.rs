@@ -2,15 +2,17 @@
 
 mod kernel;
 mod link;
+mod shape;
 mod stored;
 mod summary;
 
 use std::sync::OnceLock;
 
-pub(crate) use kernel::{JITTER, Kernel, Radial, Shape, Term};
+pub(crate) use kernel::{JITTER, Kernel, Radial, Term};
 pub(crate) use link::Link;
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, Zip};
 use serde::{Deserialize, Serialize};
+pub(crate) use shape::Shape;
 pub(crate) use stored::{Frame, Stored};
 pub(crate) use summary::{Pool, Summary};
 
@@ -39,7 +41,7 @@ impl TryFrom<Stored> for GaussianProcess {
 
     fn try_from(stored: Stored) -> Result<Self> {
         stored.validate()?;
-        Ok(Self::new(stored, OnceLock::new()))
+        Ok(Self::new(stored, None))
     }
 }
 
@@ -53,17 +55,13 @@ impl GaussianProcess {
     /// The most values of f that it holds, probes aside.
     pub const MAX_POINTS: usize = 5000;
 
-    fn new(stored: Stored, factor: OnceLock<Option<Cholesky>>) -> Self {
+    /// `factor` is that of the kernel's covariance at the stored points, if it is at hand.
+    pub(crate) fn new(stored: Stored, factor: Option<Cholesky>) -> Self {
         Self {
             coefficients: (stored.kernel).coefficients(stored.points.view(), stored.dual.view()),
             stored: Box::new(stored),
-            factor,
+            factor: factor.map_or_else(OnceLock::new, |factor| Some(factor).into()),
         }
-    }
-
-    /// `factor` is that of the kernel's covariance at the stored points.
-    pub(crate) fn factored(stored: Stored, factor: Cholesky) -> Self {
-        Self::new(stored, Some(factor).into())
     }
 
     /// The number of values of f that it holds.

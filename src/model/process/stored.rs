@@ -26,6 +26,9 @@ pub(crate) struct Frame {
 }
 
 impl Frame {
+    /// A process reads every input up to this many.
+    pub const MOST_INPUTS: usize = 4096;
+
     pub fn dim(&self) -> usize {
         self.span.as_ref().map_or(self.inputs.len(), Array2::nrows)
     }
@@ -36,6 +39,20 @@ impl Frame {
             Some(span) => linalg::product(rows, span.t()),
             None => rows.to_owned(),
         }
+    }
+
+    /// Points over all the free inputs, in the frame's coordinates.
+    pub fn read(&self, points: ArrayView2<f64>) -> Array2<f64> {
+        let entry = |(row, place): (usize, usize)| points[[row, self.inputs[place]]];
+        self.project(Array2::from_shape_fn((points.nrows(), self.inputs.len()), entry).view())
+    }
+
+    /// Its coordinates as rows over other `inputs`, with no weight on any that it lacks.
+    pub fn span_on(&self, inputs: &[usize]) -> Array2<f64> {
+        let span = self.lift(Array2::eye(self.dim()).view());
+        Array2::from_shape_fn((self.dim(), inputs.len()), |(row, place)| {
+            (self.inputs.binary_search(&inputs[place])).map_or(0.0, |own| span[[row, own]])
+        })
     }
 
     /// Directions in the frame's coordinates, as rows over the inputs.

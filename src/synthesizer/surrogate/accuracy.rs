@@ -3,11 +3,17 @@
 //! Each test is an honest error, but of an earlier and so worse model. Leaving each run out of the last
 //! model flatters it, since the run has still shaped the hyperparameters. The truth lies between.
 
-use ndarray::Array1;
-use statrs::distribution::{ContinuousCDF, StudentsT};
+use ndarray::{Array1, ArrayView1};
+
+use crate::fitting::Quadrature;
+use crate::model::GaussianProcess;
+use crate::statistics::{standard_deviation, student_quantile};
 
 /// Errors have heavier tails than a few of them show.
 const LEAST_KURTOSIS: f64 = 4.0;
+
+/// A model that misses this share of the variance is no guide to the variance itself.
+const POOR: f64 = 0.25;
 
 /// The error of the model at a fresh point, when it knew so many values.
 #[derive(Clone, Copy, Debug)]
@@ -32,7 +38,7 @@ pub(super) struct Round {
 }
 
 /// A mean squared error and the ends of its 95% interval.
-pub(super) fn mean_square(tested: &Array1<f64>, left_out: &Array1<f64>, unseen: f64) -> [f64; 3] {
+pub(crate) fn mean_square(tested: &Array1<f64>, left_out: &Array1<f64>, unseen: f64) -> [f64; 3] {
     let (high, low) = (
         tested.pow2().mean().unwrap_or(0.0),
         left_out.pow2().mean().unwrap_or(0.0),
@@ -43,13 +49,33 @@ pub(super) fn mean_square(tested: &Array1<f64>, left_out: &Array1<f64>, unseen: 
         .pow2()
         .mean()
         .unwrap_or(0.0);
-    let student =
-        StudentsT::new(0.0, 1.0, (count - 1.0).max(1.0)).expect("it has degrees of freedom");
-    let reach =
-        (student.inverse_cdf(0.975) * ((kurtosis.max(LEAST_KURTOSIS) - 1.0) / count).sqrt()).exp();
+    let quantile = student_quantile(0.975, left_out.len().saturating_sub(1));
+    let reach = (quantile * ((kurtosis.max(LEAST_KURTOSIS) - 1.0) / count).sqrt()).exp();
     [
         estimate,
         low.min(estimate) / reach,
         high.max(estimate) * reach,
     ]
+}
+
+/// The variance of f over a `sample`, or else among its `values`, in the square of the link's scale. A few
+/// heavy-tailed values say less of it than a model does, unless that has a large mean squared `error`.
+pub(crate) fn variance(
+    process: &GaussianProcess,
+    sample: Option<&Quadrature>,
+    values: ArrayView1<f64>,
+    error: f64,
+) -> f64 {
+    let (link, is_on_span) = (&process.stored.link, process.stored.frame.span.is_some());
+    let seen = standard_deviation(&(&values / link.scale).to_vec()).powi(2);
+    let modelled = sample.map(|sample| {
+        let predictions =
+            (process.latents(sample.points.view())).mapv(|latent| link.standardised(latent));
+        sample.variance(predictions.view()) + error
+    });
+    let is_sound = |modelled: &f64| is_on_span || error <= POOR * seen.min(*modelled);
+    modelled
+        .filter(is_sound)
+        .unwrap_or(seen)
+        .max(f64::MIN_POSITIVE)
 }

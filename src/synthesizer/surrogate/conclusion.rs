@@ -1,16 +1,16 @@
 //! The finished model: its directions, its error and what was found on the way.
 
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{Array1, Array2, Axis};
 
 use super::accuracy::mean_square;
+use super::directions::directions;
+use super::finish::{Shrinkage, finish, inflate};
 use super::learner::{End, Learner};
-use super::table::in_frame;
 use crate::check::{Check, Finding};
 use crate::context::Context;
-use crate::data::{Derivatives, Directions, Subspace};
 use crate::error::Result;
 use crate::estimator::SubspaceEstimator;
-use crate::fitting::{Conditioned, Quadrature, Spectrum};
+use crate::fitting::{Conditioned, Quadrature};
 use crate::function::Evaluator;
 use crate::linalg;
 use crate::model::{GaussianProcess, Model, Profile};
@@ -18,25 +18,11 @@ use crate::real::Real;
 use crate::runs::Role;
 use crate::synthesizer::Goal;
 
-/// Directions may be cut off while they carry under this share of the tolerance, or that of the error.
-const CUT_OF_TOLERANCE: f64 = 0.25;
-const MOST_CUT: f64 = 0.5;
-
-/// More directions than this are a diffuse tail, which is cut off at a gap of that factor.
-const FEW_DIRECTIONS: usize = 12;
-const WIDE_GAP: f64 = 8.0;
-
-/// The eigenvalues kept past the rank: enough to see a gap.
-const PAST_RANK: usize = 10;
-
 /// Fewer errors than this say nothing of their mean square.
 const LEAST_ERRORS: usize = 8;
 
 /// The tests that speak for a model are those of models that knew this share of its values.
 const RECENT: f64 = 0.4;
-
-/// Predictions move toward the mean by this times the square of the share that they miss.
-const SHRINKAGE: f64 = 0.6;
 
 /// Doubling the calls leaves about this share of an error, and seldom less than that. A run's own
 /// trend counts once it spans so many values.
@@ -80,7 +66,6 @@ impl<T: Real> Learner<T> {
                 check,
             });
         };
-        let frame = self.regression.frame();
         let sample = Quadrature::fine(&cx.domain, &fit.process, &mut cx.rng("eigenvalues", 0));
         let share = |error: f64, estimate: f64| {
             (error / self.variance(&fit.process, &sample, estimate, cx)).min(f64::MAX)
@@ -88,10 +73,9 @@ impl<T: Real> Learner<T> {
         // Without tests, the leave-one-out error must do.
         let untested = self.rounds.last().map_or(1.0, |round| round.error);
         let missed =
-            (self.error(&fit, 1.0, f)).map_or(untested, |([error, ..], _)| share(error, error));
-        // A model of few runs is too sure of itself, and its errors then add to the variance of f.
-        let kept = (1.0 - SHRINKAGE * missed.min(1.0).powi(2)) / missed.clamp(1.0, 1e3);
-        let error = self.error(&fit, kept, f);
+            (self.error(&fit, None, f)).map_or(untested, |([error, ..], _)| share(error, error));
+        let shrinkage = Shrinkage::new(missed, self.table.values.view());
+        let error = self.error(&fit, Some(shrinkage), f);
         if let Some(([estimate, lower, upper], points)) = error {
             let factor = share(1.0, estimate);
             let [estimate, lower, upper] =
@@ -101,8 +85,16 @@ impl<T: Real> Learner<T> {
         }
         // The directions of a confirmed model must hold to the tolerance too.
         let may_cut_tail = end != End::Checked || goal != Goal::Process;
-        let (subspace, cut) =
-            self.directions(&fit.process, &sample, missed, may_cut_tail, estimator, cx)?;
+        let span = self.is_closed.then(|| self.span.basis());
+        let (subspace, cut) = directions(
+            &fit.process,
+            &sample,
+            span,
+            missed,
+            may_cut_tail,
+            estimator,
+            cx,
+        )?;
 
         match end {
             _ if f.runs().len() >= LEAST_ERRORS && !f.runs().vary() && self.table.len() > 1 => {
@@ -172,31 +164,16 @@ impl<T: Real> Learner<T> {
             });
         }
 
+        let seen = ndarray::concatenate![
+            Axis(0),
+            self.regression.frame().project(self.table.points.view()),
+            sample.points
+        ];
         let mut process = fit.process;
         if let Some(([error, ..], _)) = error {
-            let expected = process
-                .standardised_variances(self.sample.points.view())?
-                .dot(&self.sample.weights);
-            process.stored.inflation = (error / expected.max(f64::MIN_POSITIVE)).clamp(0.1, 1e12);
+            inflate(&mut process, error, &self.sample)?;
         }
-        let (link, mean) = (&mut process.stored.link, self.mean());
-        if kept < 1.0 {
-            (link.offset, link.scale) =
-                (kept * link.offset + (1.0 - kept) * mean, kept * link.scale);
-            process.stored.inflation /= kept * kept;
-        }
-        process.stored.slice = in_frame(subspace.basis(), frame);
-        process.stored.radius = match &frame.span {
-            Some(_) if !cx.domain.is_ball() => {
-                let seen = ndarray::concatenate![
-                    Axis(0),
-                    frame.project(self.table.points.view()),
-                    sample.points
-                ];
-                1.1 * linalg::largest_magnitude(linalg::column_energies(seen.t()).view()).sqrt()
-            }
-            _ => 2.0 * (frame.dim() as f64).sqrt(),
-        };
+        finish(&mut process, shrinkage, subspace.basis(), seen.view(), cx);
         let model = Model::new(cx.domain.clone(), subspace, Profile::Process(process))?;
         Ok(Learned {
             model,
@@ -205,17 +182,15 @@ impl<T: Real> Learner<T> {
         })
     }
 
-    fn mean(&self) -> f64 {
-        (&self.table.values / self.table.len() as f64).sum()
-    }
-
-    /// The mean squared error with its interval, in the square of the link's scale, and its tests, if
-    /// predictions keep this share of their distance from the mean.
-    fn error(&self, fit: &Conditioned, kept: f64, f: &Evaluator<T>) -> Option<([f64; 3], usize)> {
+    /// The mean squared error with its interval, in the square of the link's scale, and its tests.
+    fn error(
+        &self,
+        fit: &Conditioned,
+        shrinkage: Option<Shrinkage>,
+        f: &Evaluator<T>,
+    ) -> Option<([f64; 3], usize)> {
         let scale = fit.process.stored.link.scale;
-        let mean = self.mean();
-        let shrunk =
-            |error: f64, value: f64| kept * error + (1.0 - kept) * (mean / scale - value / scale);
+        let shrunk = |error, value| shrinkage.map_or(error, |by| by.error(error, value, scale));
         let latest = self.tests.last()?.known;
         let recent = (self.tests.iter().rev().enumerate()).take_while(|(place, test)| {
             *place < LEAST_ERRORS
@@ -268,86 +243,4 @@ impl<T: Real> Learner<T> {
         (measured / linalg::norm(process.slopes(frame.project(points.view()).view()).view()))
             .powi(2)
     }
-
-    /// The principal axes of the model's gradients, through the pipeline's estimator, and the share of
-    /// their energy that lies outside.
-    fn directions(
-        &self,
-        process: &GaussianProcess,
-        sample: &Quadrature,
-        error: f64,
-        may_cut_tail: bool,
-        estimator: &dyn SubspaceEstimator<T>,
-        cx: &Context,
-    ) -> Result<(Subspace<T>, f64)> {
-        let (frame, scale) = (self.regression.frame(), process.stored.link.scale);
-        let mut gradients = sample.weigh(process.standardised_slopes(sample.points.view()));
-        let within = self.is_closed.then(|| in_frame(self.span.basis(), frame));
-        if let Some(within) = &within {
-            gradients = linalg::product(gradients.view(), within.t());
-        }
-        let Spectrum { slopes, axes } = match within {
-            Some(_) => Spectrum::new(gradients.view())?,
-            None => Spectrum::of_moments(gradients.view())?,
-        };
-        let energies = slopes.pow2();
-        let eigenvalues = (&slopes * scale).pow2();
-        let cut = |rank: usize| {
-            energies.iter().skip(rank).sum::<f64>() / energies.sum().max(f64::MIN_POSITIVE)
-        };
-        if within.is_some() {
-            let basis = self.span.basis();
-            let rank = cx.rank.unwrap_or(usize::MAX).min(axes.nrows());
-            let rows = linalg::product(
-                axes.slice(s![..rank, ..]),
-                basis.weights().mapv(T::f64).view(),
-            );
-            return Ok((
-                Subspace::new(
-                    Directions::new(cx.dim(), basis.inputs().to_vec(), rows.mapv(T::of))?,
-                    eigenvalues,
-                )?,
-                cut(rank),
-            ));
-        }
-        let allowed = (CUT_OF_TOLERANCE * cx.tolerance).max(error.min(MOST_CUT)) * energies.sum();
-        let needed = (0..energies.len()).find(|&rank| energies.slice(s![rank..]).sum() <= allowed);
-        let needed = needed.unwrap_or(energies.len());
-        let rank = cx
-            .rank
-            .or(gap_before_a_diffuse_tail(&energies, needed).filter(|_| may_cut_tail))
-            .unwrap_or(needed)
-            .min(energies.len());
-        if rank == 0 {
-            return Ok((Subspace::empty(cx.dim()), 0.0));
-        }
-        let columns = frame.lift(axes.slice(s![..rank, ..])).reversed_axes()
-            * slopes.slice(s![..rank])
-            / slopes[0];
-        let derivatives = Derivatives::from_columns(frame.inputs.clone(), columns.mapv(T::of));
-        let found = estimator.estimate(
-            &derivatives,
-            &Context {
-                tolerance: f64::MIN_POSITIVE,
-                ..cx.clone()
-            },
-        )?;
-        let listed = (found.rank() + PAST_RANK).min(eigenvalues.len());
-        let subspace = Subspace::new(found.basis().clone(), eigenvalues.slice_move(s![..listed]))?;
-        Ok((
-            found.remarks().iter().fold(subspace, Subspace::with_remark),
-            cut(found.rank()),
-        ))
-    }
-}
-
-/// The rank at the last wide gap among the leading `energies`, if many more are `needed`.
-fn gap_before_a_diffuse_tail(energies: &Array1<f64>, needed: usize) -> Option<usize> {
-    let is_wide = |&rank: &usize| {
-        energies[rank - 1] >= WIDE_GAP * energies[rank]
-            && energies.slice(s![rank..]).sum() <= MOST_CUT * energies.sum()
-    };
-    (1..=FEW_DIRECTIONS)
-        .filter(|_| needed > FEW_DIRECTIONS)
-        .rfind(is_wide)
 }

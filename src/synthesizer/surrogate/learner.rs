@@ -3,7 +3,7 @@
 use ndarray::{Array1, Array2, Axis};
 
 use super::Learned;
-use super::accuracy::{Round, Test};
+use super::accuracy::{Round, Test, variance};
 use super::buying::{Bought, LEAST_BATCH};
 use super::table::{Start, Table};
 use crate::check::{Evidence, Finding};
@@ -11,12 +11,12 @@ use crate::context::Context;
 use crate::data::{Directions, Subspace};
 use crate::error::Result;
 use crate::estimator::SubspaceEstimator;
-use crate::fitting::{Conditioned, Observations, Quadrature, Regression, Slopes};
+use crate::fitting::{Blocks, Conditioned, Observations, Quadrature, Regression, Slopes};
 use crate::function::Evaluator;
 use crate::model::GaussianProcess;
 use crate::real::Real;
 use crate::runs::Role;
-use crate::statistics::{median, position_of_largest, standard_deviation};
+use crate::statistics::{median, position_of_largest};
 use crate::synthesizer::Goal;
 
 /// The steps of the hyperparameters in a round.
@@ -25,8 +25,9 @@ const STEPS: usize = 20;
 /// The points at which each fit takes its own gradients: on inputs, and on a span, where they cost less.
 const SAMPLE: [usize; 2] = [256, 768];
 
-/// A span is turned if the model's noise takes this share of the tolerance.
+/// A span is turned if the model's noise takes this share of the tolerance. That share of it is left.
 const WORTH_TURNING: f64 = 0.02;
+const KEPT_NOISE: f64 = 0.05;
 
 /// Errors are heavy-tailed and a check counts its worst five times, so one is begun only when the
 /// model expects to miss under this share of the tolerance.
@@ -35,9 +36,6 @@ const READY: f64 = 0.15;
 /// A smooth profile needs fewer values than this for each direction. One that is not done by then gets
 /// kernels for kinks.
 const SMOOTH_VALUES_PER_DIRECTION: usize = 25;
-
-/// A model that misses this share of the variance is no guide to the variance itself.
-const POOR: f64 = 0.25;
 
 /// Why no more runs are bought.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -157,7 +155,10 @@ impl<T: Real> Learner<T> {
         else {
             return Ok(false);
         };
-        if !self.regression.turn(&fit.process, points, noise)? {
+        if !self
+            .regression
+            .turn(&fit.process, points, noise, KEPT_NOISE)?
+        {
             return Ok(false);
         }
         let (frame, basis) = (self.regression.frame(), self.span.basis());
@@ -183,6 +184,8 @@ impl<T: Real> Learner<T> {
             // A noise that was measured at one place may be less elsewhere.
             noise: self.noise(f) / 3.0,
             sample: &self.sample,
+            blocks: &Blocks::labelled(0..self.table.len()),
+            doubt: None,
         };
         // The old factor is as large as the new one.
         self.fit = None;
@@ -194,8 +197,7 @@ impl<T: Real> Learner<T> {
         f.noise_at(median(&self.table.values.to_vec()))
     }
 
-    /// The variance of f, in the square of the link's scale. A few heavy-tailed values say less of it
-    /// than a model does, unless that has a large mean squared `error`.
+    /// See [`variance`]. Tests on a ball follow a law of their own, and so do the runs.
     pub(super) fn variance(
         &self,
         process: &GaussianProcess,
@@ -203,20 +205,8 @@ impl<T: Real> Learner<T> {
         error: f64,
         cx: &Context,
     ) -> f64 {
-        let link = &process.stored.link;
-        let predictions = process
-            .latents(sample.points.view())
-            .mapv(|latent| link.standardised(latent));
-        let explained = sample.variance(predictions.view());
-        let seen = standard_deviation(&(&self.table.values / link.scale).to_vec()).powi(2);
-        let is_poor = error > POOR * seen.min(explained + error) && !self.is_on_span();
-        // Tests on a ball follow a law of their own, and so do the runs.
-        let variance = if cx.domain.is_ball() || is_poor {
-            seen
-        } else {
-            explained + error
-        };
-        variance.max(f64::MIN_POSITIVE)
+        let sample = Some(sample).filter(|_| !cx.domain.is_ball());
+        variance(process, sample, self.table.values.view(), error)
     }
 
     fn round(&self, f: &Evaluator<T>) -> Option<Round> {

@@ -4,11 +4,16 @@ mod accuracy;
 mod buying;
 mod candidates;
 mod conclusion;
+mod directions;
+mod finish;
 mod learner;
 mod stopping;
 mod table;
 
+pub(crate) use accuracy::{mean_square, variance};
 pub(crate) use conclusion::Learned;
+pub(crate) use directions::directions;
+pub(crate) use finish::{Shrinkage, finish, inflate};
 pub(crate) use learner::{End, Learner};
 pub(crate) use stopping::default_budget;
 pub(crate) use table::{MOST_CHEAP_RANK, MOST_INPUTS, Start};

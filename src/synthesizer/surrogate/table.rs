@@ -11,7 +11,7 @@ use crate::real::Real;
 use crate::runs::{Role, Runs};
 
 /// A model reads every input up to this many, and beyond it those on which slopes were found.
-pub(crate) const MOST_INPUTS: usize = 4096;
+pub(crate) const MOST_INPUTS: usize = Frame::MOST_INPUTS;
 
 /// Up to this rank a model lives on the span of an exact ridge, even if that is all its inputs.
 pub(crate) const MOST_CHEAP_RANK: usize = 4;

@@ -1,6 +1,8 @@
 //! Fits from existing runs, and the intervals of every fit.
 
 mod bootstrap;
+mod designs;
+mod faults;
 mod gradients;
 mod real_data;
 mod samples;

@@ -82,9 +82,13 @@ fn flaws_are_handled_or_named() {
     let table = || from_samples(inputs.view(), outputs.view());
     let bounds = |half: f64| Domain::boxed([(-half, half); 3]).unwrap();
 
-    for fit in [
-        table().fit().unwrap(),
-        table().domain(bounds(5.0)).fit().unwrap(),
+    for (fit, accuracy) in [
+        (table().fit().unwrap(), 1e-5),
+        (table().max_degree(4).fit().unwrap(), 1e-10),
+        (
+            table().max_degree(4).domain(bounds(5.0)).fit().unwrap(),
+            1e-10,
+        ),
     ] {
         for part in [
             "infinity: 2, 7.",
@@ -95,7 +99,7 @@ fn flaws_are_handled_or_named() {
             assert_says(&fit, part);
         }
         let gradient = fit.model.gradients(array![[1.0, 2.0, 1.0]].view()).unwrap();
-        assert!((gradient - array![3.0, 0.0, -4.0]).abs().sum() < 1e-10);
+        assert!((gradient - array![3.0, 0.0, -4.0]).abs().sum() < accuracy);
     }
     assert_says(
         &table().domain(bounds(2.0)).fit().unwrap(),

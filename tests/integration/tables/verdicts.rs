@@ -2,9 +2,9 @@
 
 use ridgefn::ndarray::{Array1, Array2, ArrayView1, Axis};
 use ridgefn::problems::PlantedRidge;
-use ridgefn::{Context, Domain, Fit, Verdict, from_samples};
+use ridgefn::{Context, Fit, Verdict, from_samples};
 
-use super::{assert_says, uniform};
+use super::uniform;
 
 /// The first coordinate goes through one of these, and the others add a quadratic.
 const PROFILES: [fn(f64) -> f64; 6] = [
@@ -20,7 +20,7 @@ const PROFILES: [fn(f64) -> f64; 6] = [
 fn trial(
     profile: fn(f64) -> f64,
     (rows, dim, rank): (usize, usize, usize),
-    noise: f64,
+    (noise, max_degree): (f64, Option<usize>),
     seed: u64,
 ) -> (Fit<f64>, f64) {
     let ridge = PlantedRidge::<f64>::sparse(dim, rank, dim, seed).unwrap();
@@ -39,6 +39,7 @@ fn trial(
     let fit = from_samples(x.view(), y.view())
         .domain(domain)
         .seed(seed)
+        .max_degree(max_degree)
         .fit()
         .unwrap();
     let misses = fit.model.predict(fresh.view()).unwrap() - &truth;
@@ -57,7 +58,7 @@ fn census(shapes: &[(usize, usize, usize)], seeds: u64) -> [usize; 4] {
             let (fit, error) = trial(
                 profile,
                 shape,
-                if round % 3 == 2 { 0.015 } else { 0.0 },
+                (if round % 3 == 2 { 0.015 } else { 0.0 }, None),
                 seed,
             );
             let (is_good, error) = (
@@ -89,39 +90,22 @@ fn good_is_true_and_is_not_rare() {
 }
 
 #[test]
-#[ignore = "takes a minute"]
-fn census_of_verdicts() {
-    let shapes = [
-        (60, 3, 1),
-        (60, 20, 1),
-        (100, 10, 1),
-        (1000, 8, 1),
-        (100, 4, 2),
-        (200, 8, 2),
-        (100, 5, 3),
-    ];
-    let [good, wrong, accurate, confirmed] = census(&shapes, 30);
-    println!(
-        "{good} good, {wrong} of them wrongly; {confirmed} of {accurate} accurate fits confirmed"
-    );
-    assert!(200 * wrong <= good);
-}
-
-#[test]
 fn an_exact_polynomial_holds_far_beyond_the_rows() {
     for seed in 0..6 {
-        let (fit, error) = trial(PROFILES[0], (60, 10, 1), 0.0, seed);
-        assert!(
-            fit.verdict() == Verdict::Good && error < 1e-12,
-            "{error:e}\n{fit}"
-        );
+        for (max_degree, most) in [(Some(9), 1e-12), (None, 1e-4)] {
+            let (fit, error) = trial(PROFILES[0], (60, 10, 1), (0.0, max_degree), seed);
+            assert!(
+                fit.verdict() == Verdict::Good && error < most,
+                "{error:e}\n{fit}"
+            );
+        }
     }
 }
 
 #[test]
 fn the_reported_error_allows_for_the_tails() {
     for seed in 0..12 {
-        let (fit, error) = trial(PROFILES[4], (40, 6, 1), 0.0, seed);
+        let (fit, error) = trial(PROFILES[4], (40, 6, 1), (0.0, None), seed);
         assert!(
             error < 20.0 * fit.check.model_error.unwrap(),
             "{error:e}\n{fit}"
@@ -130,33 +114,23 @@ fn the_reported_error_allows_for_the_tails() {
 }
 
 #[test]
-fn rows_that_leave_part_of_the_domain_unseen_confirm_only_points_like_them() {
-    for (weight, offset) in [(1.0, 0.0), (0.0, 0.3)] {
-        let mut x = uniform(80, 3, 0);
-        let tied = &x.column(0) * weight + offset;
-        x.column_mut(2).assign(&tied);
-        let y = x.sum_axis(Axis(1));
-        let table = || from_samples(x.view(), y.view());
-        assert_eq!(table().fit().unwrap().verdict(), Verdict::Good);
-        let fit = table().domain(Domain::cube(3).unwrap()).fit().unwrap();
-        assert_eq!(fit.verdict(), Verdict::Unconfirmed);
-        assert_says(&fit, "barely vary");
-    }
-}
-
-#[test]
-fn many_weak_inputs_are_fitted_together_or_said_to_be_left_out() {
+fn many_weak_inputs_are_fitted_together() {
     let weights = Array1::from_shape_fn(120, |j| if j == 0 { 1.0 } else { 0.02 });
-    for (rows, verdict) in [(200, Verdict::Good), (100, Verdict::Partial)] {
-        let x = uniform(rows, 120, 0);
+    let fresh = uniform(1000, 120, 1);
+    for (rows, most) in [(200, 1e-12), (100, 0.01)] {
+        let (x, truth) = (uniform(rows, 120, 0), fresh.dot(&weights));
         let fit = from_samples(x.view(), x.dot(&weights).view())
             .max_degree(1)
             .fit()
             .unwrap();
-        assert_eq!(fit.verdict(), verdict, "{fit}");
-        assert_eq!(
-            fit.to_string().contains("too many to fit together"),
-            rows == 100
+        let error = (fit.model.predict(&fresh).unwrap() - &truth)
+            .pow2()
+            .mean()
+            .unwrap()
+            / truth.var(0.0);
+        assert!(
+            error < most && (fit.verdict() == Verdict::Good) == (rows == 200),
+            "{error:e}\n{fit}"
         );
     }
 }

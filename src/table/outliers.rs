@@ -1,0 +1,94 @@
+//! Rows whose values stand far out from what the others say of f.
+
+use ndarray::Axis;
+
+use super::held_out::Validated;
+use crate::error::Result;
+use crate::fitting::{Conditioned, Rows};
+use crate::linalg;
+use crate::statistics::standard_deviation;
+
+/// A row stands far out if its error is this many times that of nine rows in ten, each over the deviation
+/// that the process expected, and also that many times the spread of f.
+const TIMES_THE_USUAL: f64 = 5.0;
+const TIMES_THE_SPREAD: f64 = 2.0;
+
+/// One such row can hide another, so they are sought this many times.
+const SEARCHES: usize = 4;
+
+/// The rows of a table that are believed so far.
+pub(super) struct Sound {
+    pub rows: Rows,
+    /// The number in the user's table of each row that it began with, and of those left out, ascending.
+    pub numbers: Vec<usize>,
+    pub outliers: Vec<usize>,
+}
+
+impl Sound {
+    /// The `fit` of the rows that remain once those that stand out of it are left out.
+    pub fn validated(&mut self, fit: impl Fn(&Rows) -> Result<Validated>) -> Result<Validated> {
+        let (all, mut validated) = (self.rows.clone(), fit(&self.rows)?);
+        let (mut kept, mut out) = (Vec::from_iter(0..all.len()), Vec::new());
+        for _ in 0..SEARCHES {
+            // A far row drags the fit from its neighbours, which come back once it is gone.
+            let (process, before) = (&validated.fit.process, out.clone());
+            let predictions = |row: usize| {
+                process.means(
+                    process
+                        .stored
+                        .frame
+                        .read(all.select(&[row]).x.view())
+                        .view(),
+                )
+            };
+            let spread = standard_deviation(&self.rows.y.to_vec());
+            out.retain(|&row| (predictions(row)[0] - all.y[row]).abs() > TIMES_THE_SPREAD * spread);
+            out.extend(
+                outliers(&validated, &self.rows)
+                    .into_iter()
+                    .map(|row| kept[row]),
+            );
+            if out == before {
+                break;
+            }
+            kept = (0..all.len()).filter(|row| !out.contains(row)).collect();
+            self.rows = all.select(&kept);
+            validated = fit(&self.rows)?;
+        }
+        self.outliers
+            .extend(out.into_iter().map(|row| self.numbers[row]));
+        self.outliers.sort_unstable();
+        Ok(validated)
+    }
+}
+
+fn outliers(validated: &Validated, rows: &Rows) -> Vec<usize> {
+    let Conditioned {
+        process,
+        errors,
+        surprises,
+        ..
+    } = &validated.fit;
+    let sizes = surprises.abs();
+    let mut sorted = sizes.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let limit = TIMES_THE_USUAL * sorted[9 * sorted.len() / 10];
+    let (suspects, others): (Vec<usize>, Vec<usize>) =
+        (0..sizes.len()).partition(|&row| sizes[row] > limit);
+    let spread = standard_deviation(&rows.y.select(Axis(0), &others).to_vec());
+    // Where the others are all alike, the rare rows are all that f does.
+    let is_far = |error: f64| spread > 0.0 && error.abs() > TIMES_THE_SPREAD * spread;
+    let mut found = Vec::from_iter(
+        suspects
+            .into_iter()
+            .filter(|&row| is_far(errors[row] * process.stored.link.scale)),
+    );
+    // Rows beyond the process steer nothing, but would swamp its test.
+    let largest = linalg::largest_magnitude(errors.select(Axis(0), &others).view())
+        * process.stored.link.scale;
+    let beyond = validated.tests.iter().filter(|&&(row, error)| {
+        row >= sizes.len() && is_far(error) && error.abs() > TIMES_THE_USUAL * largest
+    });
+    found.extend(beyond.map(|&(row, _)| row));
+    found
+}
