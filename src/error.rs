@@ -1,7 +1,9 @@
 //! What can go wrong, and the checks that say so.
 
+use std::any::Any;
 use std::fmt::{self, Display};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 /// A result whose error defaults to [`Error`].
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -9,7 +11,7 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 /// Bad input, or a run that could not go on.
 ///
 /// A decoder that did not converge and a fit that failed its check are not errors: they say so in
-/// their results.
+/// their results. An error that ends a run with no journal carries [the runs so far](Self::runs).
 #[derive(thiserror::Error)]
 #[non_exhaustive]
 #[allow(missing_docs, reason = "each message shows what its fields hold")]
@@ -62,13 +64,21 @@ pub enum Error {
     /// f failed where the configuration cannot do without the value.
     #[error(
         "f failed at query {query}: {reason}; \
-         narrow the domain, or use `Pipeline::learn`, which works around failed runs"
+         narrow the domain, or use `Pipeline::learn`, which works around failed runs{}",
+        reason.salvaged
     )]
-    FunctionFailed { query: usize, reason: String },
+    FunctionFailed { query: usize, reason: Reason },
 
     /// f asked to end the run.
-    #[error("f aborted the run: {reason}")]
-    Aborted { reason: String },
+    #[error("f aborted the run: {reason}{}", reason.salvaged)]
+    Aborted { reason: Reason },
+
+    /// Another error ended a run after calls of f, whose [`runs`](Self::runs) would be lost with it.
+    #[error("{cause}{salvaged}")]
+    Interrupted {
+        cause: Box<Error>,
+        salvaged: Salvaged,
+    },
 
     /// A factorisation or a solver broke down.
     #[error("{what} failed: {reason}")]
@@ -86,6 +96,74 @@ pub enum Error {
     },
 }
 
+/// The runs that an error carries; see [`Error::runs`]. It prints as the way to go on from them.
+#[derive(Clone, Debug, Default)]
+pub struct Salvaged(Option<(usize, Arc<dyn Any + Send + Sync>)>);
+
+impl Display for Salvaged {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.iter().try_for_each(|(count, _)| {
+            write!(
+                out,
+                "; to go on from the {count} finished runs, pass the x and y of this error's `runs()` \
+                 to the builder's `runs`"
+            )
+        })
+    }
+}
+
+/// What f said when it ended a run. It reads, prints and compares as its text.
+#[derive(Clone)]
+pub struct Reason {
+    text: String,
+    salvaged: Salvaged,
+}
+
+impl From<String> for Reason {
+    fn from(text: String) -> Self {
+        let salvaged = Salvaged::default();
+        Self { text, salvaged }
+    }
+}
+
+impl From<&str> for Reason {
+    fn from(text: &str) -> Self {
+        text.to_owned().into()
+    }
+}
+
+impl From<Reason> for String {
+    fn from(reason: Reason) -> Self {
+        reason.text
+    }
+}
+
+impl std::ops::Deref for Reason {
+    type Target = String;
+
+    fn deref(&self) -> &String {
+        &self.text
+    }
+}
+
+impl<Text: AsRef<str> + ?Sized> PartialEq<Text> for Reason {
+    fn eq(&self, other: &Text) -> bool {
+        self.text == other.as_ref()
+    }
+}
+
+impl Display for Reason {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        Display::fmt(&self.text, out)
+    }
+}
+
+impl fmt::Debug for Reason {
+    fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Debug::fmt(&self.text, out)
+    }
+}
+
 /// The message, since this is what `unwrap` and a `main` that returns the error print.
 impl fmt::Debug for Error {
     fn fmt(&self, out: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -101,6 +179,46 @@ impl Error {
             value: value.to_string(),
             rule: rule.to_string(),
         }
+    }
+
+    /// The same error without its [`runs`](Self::runs), and so never [`Error::Interrupted`].
+    pub fn into_cause(mut self) -> Self {
+        if let Self::Aborted { reason } | Self::FunctionFailed { reason, .. } = &mut self {
+            reason.salvaged = Salvaged::default();
+        }
+        match self {
+            Self::Interrupted { cause, .. } => *cause,
+            other => other,
+        }
+    }
+
+    pub(crate) fn io(path: &Path, source: std::io::Error) -> Self {
+        let path = path.to_owned();
+        Self::Io { path, source }
+    }
+
+    /// The endings that f itself chooses keep their variants, on which callers match.
+    pub(crate) fn salvaging(mut self, count: usize, runs: Arc<dyn Any + Send + Sync>) -> Self {
+        let salvaged = Salvaged(Some((count, runs)));
+        match &mut self {
+            Self::Aborted { reason } | Self::FunctionFailed { reason, .. } => {
+                reason.salvaged = salvaged;
+                self
+            }
+            _ => Self::Interrupted {
+                cause: Box::new(self),
+                salvaged,
+            },
+        }
+    }
+
+    pub(crate) fn salvaged(&self) -> Option<&(dyn Any + Send + Sync)> {
+        let Salvaged(salvaged) = match self {
+            Self::Aborted { reason } | Self::FunctionFailed { reason, .. } => &reason.salvaged,
+            Self::Interrupted { salvaged, .. } => salvaged,
+            _ => return None,
+        };
+        salvaged.as_ref().map(|(_, runs)| &**runs)
     }
 }
 

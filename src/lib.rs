@@ -11,7 +11,8 @@
 //! | To | Start at |
 //! |---|---|
 //! | learn a function that you can call | [`Pipeline::learn`], [`Pipeline::learn_sum`], [`Domain`] |
-//! | learn from runs that you already have | [`from_gradients`], [`from_samples`] |
+//! | hand points to a batch queue, and take the results later | [`Session`] |
+//! | learn from runs that you already have | [`from_gradients`], [`from_samples`], [`Runs::load`] |
 //! | read, use or save the result | [`Fit`], [`Model`] |
 //! | run an algorithm of Fornasier's lecture | the other constructors of [`Pipeline`], and [`theory`] |
 //! | replace a stage | [`Sampler`], [`DirectionalOracle`], [`SparseDecoder`], [`SubspaceEstimator`], [`RidgeSynthesizer`], and [`conformance`] to test it |
@@ -56,13 +57,15 @@ pub use context::Context;
 pub use data::{Derivatives, Directions, Measurements, Samples, Subspace, subspace_distance};
 pub use decoder::SparseDecoder;
 pub use domain::Domain;
-pub use error::{Error, Result};
+pub use error::{Error, Reason, Result, Salvaged};
 pub use estimator::SubspaceEstimator;
 pub use function::{Function, Outcome, Parallel, Serial, WithGradient};
 pub use model::Model;
 pub use ndarray;
 pub use oracle::DirectionalOracle;
-pub use pipeline::{Bootstrap, Fit, Interval, Pipeline, PipelineBuilder, SummaryPlot};
+pub use pipeline::{
+    Asked, Bootstrap, Fit, Interval, Pipeline, PipelineBuilder, Session, SummaryPlot,
+};
 pub use rand;
 pub use real::Real;
 pub use runs::{Role, Run, Runs};
@@ -80,6 +83,8 @@ mod manual {
     struct Algorithms;
     #[doc = include_str!("../docs/learn.md")]
     struct Learn;
+    #[doc = include_str!("../docs/journal.md")]
+    struct Journal;
     #[doc = include_str!("../docs/decoders.md")]
     struct Decoders;
     #[doc = include_str!("../docs/models.md")]

@@ -59,10 +59,23 @@ pub(crate) fn short_number(value: f64, digits: usize) -> String {
     }
 }
 
-/// Replaces the file whole or not at all.
+/// Replaces the file whole or not at all, and keeps its mode. A link stays, and its target is written.
 pub(crate) fn write_file(path: &Path, text: &str) -> Result<()> {
     let write = || -> io::Result<()> {
-        let mut file = atomic_write_file::AtomicWriteFile::open(path)?;
+        match path.metadata() {
+            // A pipe or a device cannot be replaced.
+            Ok(found) if !found.is_file() => return std::fs::write(path, text),
+            // Such as a loop of links.
+            Err(error) if error.kind() != io::ErrorKind::NotFound => return Err(error),
+            _ => {}
+        }
+        // `canonicalize` would refuse a link whose target is yet to be written.
+        let mut target = path.to_owned();
+        while let Ok(next) = target.read_link() {
+            target.pop();
+            target.push(next);
+        }
+        let mut file = atomic_write_file::AtomicWriteFile::open(target)?;
         file.write_all(text.as_bytes())?;
         file.commit()
     };

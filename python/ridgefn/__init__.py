@@ -13,7 +13,7 @@ from ._decoders import (
     SparseBayes,
     decode,
 )
-from ._fit import Bootstrap, Failure, Finding, Fit, Interval, Runs
+from ._fit import Bootstrap, Failure, Finding, Fit, Interval
 from ._learn import (
     active_coordinates,
     algorithm_1,
@@ -26,6 +26,8 @@ from ._learn import (
 from ._model import Model, load, subspace_distance
 from ._native import FunctionFailedError, __version__
 from ._progress import Progress
+from ._runs import Runs, load_runs
+from ._session import Session
 from ._tables import from_gradients, from_samples
 
 __all__ = [
@@ -46,6 +48,7 @@ __all__ = [
     "Omp",
     "Progress",
     "Runs",
+    "Session",
     "Solution",
     "SparseBayes",
     "__version__",
@@ -60,5 +63,6 @@ __all__ = [
     "learn",
     "learn_sum",
     "load",
+    "load_runs",
     "subspace_distance",
 ]

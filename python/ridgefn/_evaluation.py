@@ -90,9 +90,8 @@ class Dispatcher:
         executor: Executor | DaskClient | None,
         min_batch: int,
         budget: int | None,
-        has_journal: bool,
     ) -> None:
-        self._direct, self._vectorized, self._has_journal = direct, vectorized, has_journal
+        self._direct, self._vectorized = direct, vectorized
         self._block: Array
         self.repeats: deque[tuple[int, Array]] = deque()
         self._tasks = _tasks_of(direct, executor)
@@ -127,7 +126,7 @@ class Dispatcher:
     def stop(self, is_interrupted: bool) -> Iterator[Replies]:
         """Ends a round. If it ends early, this replies for the blocks that need not be lost."""
         self.repeats.clear()
-        for finished in self._tasks.stop(wait=self._has_journal and not is_interrupted):
+        for finished in self._tasks.stop(wait=not is_interrupted):
             # Only the first exception of a run is raised.
             with contextlib.suppress(Exception):
                 yield self._replies(finished)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 from . import _native
 from ._arguments import Array, whole
 from ._model import Model
+from ._runs import Runs
 from ._threads import interruptibly
 
 if TYPE_CHECKING:
@@ -34,34 +34,6 @@ class Finding(NamedTuple):
     kind: str
     """Such as "accurate", "no reduction", "jump", "penalty" or "diminishing returns"."""
     text: str
-
-
-class Runs:
-    """Every run of f, oldest first. It unpacks as `X, y`, and `learn` takes it as `runs=`."""
-
-    def __init__(self, native: _native.Fit) -> None:
-        self._fit = native
-
-    @cached_property
-    def x(self) -> Array:
-        """The points, one a row, in the units of the bounds."""
-        return self._fit.run_points()
-
-    @cached_property
-    def y(self) -> Array:
-        """f at each point, and NaN where the run failed."""
-        return self._fit.run_values
-
-    @cached_property
-    def names(self) -> list[str]:
-        """The input in each column of `x`."""
-        return self._fit.model.domain.names
-
-    def __iter__(self) -> Iterator[Array]:
-        return iter((self.x, self.y))
-
-    def __repr__(self) -> str:
-        return f"<ridgefn.Runs: {len(self.y)} in {self._fit.model.domain.inputs} inputs>"
 
 
 class Interval(NamedTuple):
@@ -135,7 +107,7 @@ class Fit(Model):
     @cached_property
     def runs(self) -> Runs:
         """Every run of f, after any that were given. A fit from a table has none."""
-        return Runs(self._fit)
+        return Runs(self._fit.runs)
 
     @cached_property
     def weight_margins(self) -> Array | None:
@@ -156,6 +128,11 @@ class Fit(Model):
     def queries(self) -> int:
         """The calls of f, with failed runs and those read back from a journal."""
         return self._fit.queries
+
+    @property
+    def replayed(self) -> int:
+        """How many of them were read back from a journal."""
+        return self._fit.replayed
 
     @property
     def queries_by_phase(self) -> dict[str, int]:

@@ -15,9 +15,10 @@ from ._arguments import Array, matrix, optional_whole, real, vector, whole
 from ._bounds import Bounds, LogScales, domain_of
 from ._decoders import Decoder, describe
 from ._evaluation import Catch, Direct, Dispatcher
-from ._fit import Fit, Runs
+from ._fit import Fit
 from ._labels import in_order, with_rows_of
 from ._progress import Observer, watching
+from ._runs import Runs, salvaging
 from ._tasks import DaskClient, Function
 from ._threads import calling_back
 
@@ -45,6 +46,8 @@ class Options(TypedDict, total=False):
     min_batch: int
     check_points: int | None
     runs: GivenRuns | None
+    rounds: int | None
+    recheck: bool
 
 
 def learn(
@@ -66,6 +69,8 @@ def learn(
     check_points: int | None = None,
     rank: int | None = None,
     runs: GivenRuns | None = None,
+    rounds: int | None = None,
+    recheck: bool = True,
 ) -> Fit:
     """Learns a model of f and its main directions from few calls, and tests it at fresh points.
 
@@ -82,7 +87,8 @@ def learn(
         vectorized: Whether f takes an n x d array and returns n numbers.
         executor: A `concurrent.futures.Executor` or Dask `Client` to run f on, one point a task.
             The fit is the same as without it.
-        journal: A file that keeps each finished call, from which the same run resumes.
+        journal: A file that keeps each finished call. A later run starts from all of them, and they
+            count against its budget. Without one, an exception carries them as its `runs`.
         progress: Whether to show a bar; by default, on a terminal or in a notebook. A function in
             its place gets a `Progress` after each call.
         log_scales: The inputs that are uniform in their logarithm: names, indices, a flag for
@@ -94,6 +100,10 @@ def learn(
         rank: The number of directions. By default the data decide. Predictions do not depend on it.
         runs: Runs that you already have, as `(X, y)` or as an earlier fit's `runs`. NaN in y is a
             failed run. The budget counts new calls only.
+        rounds: The most batches in which f is called, each of which can run at once. It needs a
+            budget.
+        recheck: Whether a run that resumes from a journal first repeats one recorded call, or a
+            few under noise, and raises `ValueError` if f has changed.
 
     Returns:
         A `Fit`. Its `unexplained` is the share of the variance that it misses, and its `verdict` is
@@ -227,6 +237,8 @@ def _run(
     check_points: int | None = None,
     rank: int | None = None,
     runs: GivenRuns | None = None,
+    rounds: int | None = None,
+    recheck: bool = True,
     **unknown: object,
 ) -> Fit:
     if unknown:
@@ -237,24 +249,58 @@ def _run(
     direct = Direct(f, catch)
     evaluation: Direct | Dispatcher = direct
     if vectorized or executor is not None:
-        evaluation = Dispatcher(
-            direct, domain.inputs, vectorized, executor, min_batch, budget, journal is not None
-        )
-    settings: dict[str, object] = {
-        "budget": budget,
+        evaluation = Dispatcher(direct, domain.inputs, vectorized, executor, min_batch, budget)
+    settings = settings_of(
+        domain,
+        budget=budget,
+        tolerance=tolerance,
+        seed=seed,
+        profile=profile,
+        rank=rank,
+        runs=runs,
+        min_batch=min_batch,
+        rounds=rounds,
+        check_points=check_points,
+        journal=journal,
+    )
+    settings["recheck"] = bool(recheck)
+    settings["decoder"] = None if decoder is None else describe(decoder)
+    with salvaging() as salvaged, watching(progress, budget) as observer:
+        settings["observer"] = observer
+        arguments = preset, counts, evaluation, domain, settings, salvaged
+        return Fit(calling_back(_native.run, *arguments))
+
+
+def settings_of(
+    domain: _native.Domain,
+    *,
+    budget: int | None,
+    tolerance: float,
+    seed: int,
+    profile: bool,
+    rank: int | None,
+    runs: GivenRuns | None,
+    min_batch: int,
+    rounds: int | None,
+    check_points: int | None,
+    journal: str | os.PathLike[str] | None,
+) -> dict[str, object]:
+    """The settings that a run and a session share, as the native module takes them."""
+    return {
+        "budget": optional_whole("budget", budget),
         "tolerance": real("tolerance", tolerance),
         "seed": whole("seed", seed),
         "profile": bool(profile),
         "rank": optional_whole("rank", rank),
         "runs": None if runs is None else _table_of(runs, domain.names),
-        "min_batch": min_batch,
+        "min_batch": whole("min_batch", min_batch),
+        "rounds": optional_whole("rounds", rounds),
         "check_points": optional_whole("check_points", check_points),
         "journal": None if journal is None else os.fspath(journal),
-        "decoder": None if decoder is None else describe(decoder),
+        "recheck": True,
+        "decoder": None,
+        "observer": None,
     }
-    with watching(progress, budget) as observer:
-        settings["observer"] = observer
-        return Fit(calling_back(_native.run, preset, counts, evaluation, domain, settings))
 
 
 def _table_of(runs: GivenRuns, names: list[str]) -> tuple[Array, Array]:

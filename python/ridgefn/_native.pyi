@@ -45,6 +45,14 @@ class Model:
     def coordinates(self, points: NDArray[Any]) -> Array: ...
     def extrapolates(self, points: Array) -> NDArray[np.bool_]: ...
 
+class Runs:
+    values: Array
+    domain: Domain
+    unreadable: int
+    @staticmethod
+    def load(path: str) -> Runs: ...
+    def points(self) -> Array: ...
+
 class Fit:
     model: Model
     verdict: str
@@ -54,16 +62,22 @@ class Fit:
     forecast: float | None
     findings: list[tuple[str, str]]
     weight_margins: Array | None
-    run_values: Array
+    runs: Runs
+    replayed: int
     noise: float | None
     seed: int
     queries: int
     batches: int
     queries_by_phase: list[tuple[str, int]]
     failures: list[tuple[int, str, Array | None]]
-    def run_points(self) -> Array: ...
     def summary_plot(self) -> tuple[_Dots, _Dots] | None: ...
     def bootstrap(self, replicates: int) -> tuple[_Intervals, _Intervals, str]: ...
+
+class Session:
+    def __init__(self, domain: Domain, settings: Mapping[str, object]) -> None: ...
+    def ask(self) -> tuple[list[int], Array]: ...
+    def tell(self, ids: list[int], y: Array, x: Array | None) -> None: ...
+    def fit(self) -> Fit: ...
 
 def relay_to(post: object) -> None: ...
 def run(
@@ -72,6 +86,7 @@ def run(
     evaluation: Direct | Dispatcher,
     domain: Domain,
     settings: Mapping[str, object],
+    salvaged: list[Runs],
 ) -> Fit: ...
 def decode(
     phi: NDArray[Any], y: NDArray[Any], decoder: object

@@ -107,7 +107,7 @@ impl<T: Real + Element> SparseDecoder<T> for PythonDecoder {
             Ok(x.extract::<PyReadonlyArray2<T>>()?.as_array().to_owned())
         });
         let x = x.map_err(|exception| Error::Aborted {
-            reason: self.raised.keep(exception),
+            reason: self.raised.keep(exception).into(),
         })?;
         system.columns_of(x.view())
     }

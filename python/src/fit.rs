@@ -3,9 +3,11 @@
 use numpy::{IntoPyArray, PyArray1, PyArray2, ToPyArray};
 use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use serde::{Serialize, de::DeserializeOwned};
 
 use crate::guard::compute;
 use crate::model::Model;
+use crate::runs::Runs;
 
 #[pyclass(frozen, module = "ridgefn._native")]
 pub struct Fit(pub ridgefn::Fit<f64>);
@@ -17,24 +19,32 @@ type Intervals = Vec<(f64, f64, f64)>;
 
 type Dots = Vec<(f64, f64)>;
 
+/// Pickles hold CBOR, which unlike JSON keeps infinities.
+pub fn pickled(value: &impl Serialize) -> PyResult<(Vec<u8>,)> {
+    let mut bytes = Vec::new();
+    ciborium::into_writer(value, &mut bytes)
+        .map_err(|error| PyValueError::new_err(error.to_string()))?;
+    Ok((bytes,))
+}
+
+pub fn unpickled<V: DeserializeOwned>(bytes: &[u8]) -> PyResult<V> {
+    ciborium::from_reader(bytes).map_err(|error| {
+        PyValueError::new_err(format!(
+            "this was not pickled by this release of ridgefn ({error}); \
+             `save`, `load` and journals work between releases"
+        ))
+    })
+}
+
 #[pymethods]
 impl Fit {
-    /// Pickles hold CBOR, which unlike JSON keeps infinities.
     #[new]
     fn from_bytes(bytes: &[u8]) -> PyResult<Self> {
-        ciborium::from_reader(bytes).map(Self).map_err(|error| {
-            PyValueError::new_err(format!(
-                "this is not a fit pickled by this release of ridgefn ({error}); \
-                 `save` and `load` work between releases"
-            ))
-        })
+        unpickled(bytes).map(Self)
     }
 
     fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
-        let mut bytes = Vec::new();
-        ciborium::into_writer(&self.0, &mut bytes)
-            .map_err(|error| PyValueError::new_err(error.to_string()))?;
-        Ok((bytes,))
+        pickled(&self.0)
     }
 
     fn __str__(&self) -> String {
@@ -110,13 +120,14 @@ impl Fit {
         })
     }
 
-    fn run_points<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyArray2<f64>>> {
-        Ok(compute(py, || self.0.runs.x())?.into_pyarray(py))
+    #[getter]
+    fn runs(&self) -> Runs {
+        Runs(self.0.runs.clone())
     }
 
     #[getter]
-    fn run_values<'py>(&self, py: Python<'py>) -> Bound<'py, PyArray1<f64>> {
-        self.0.runs.y().into_pyarray(py)
+    fn replayed(&self) -> usize {
+        self.0.replayed
     }
 
     #[getter]

@@ -8,6 +8,8 @@ mod guard;
 mod model;
 mod pipeline;
 mod relay;
+mod runs;
+mod session;
 mod table;
 
 use pyo3::prelude::*;
@@ -25,6 +27,8 @@ mod _native {
         model::{Model, subspace_distance},
         pipeline::run,
         relay::relay_to,
+        runs::Runs,
+        session::Session,
         table::{from_gradients, from_samples},
     };
 

@@ -7,14 +7,16 @@ use numpy::ndarray::ArrayView1;
 use numpy::{PyReadonlyArray1, PyReadonlyArray2};
 use pyo3::exceptions::{PyStopIteration, PyValueError};
 use pyo3::prelude::*;
+use pyo3::types::PyList;
 use ridgefn::function::Progress;
-use ridgefn::{Function, Pipeline, PipelineBuilder, Serial};
+use ridgefn::{Error, Function, Pipeline, PipelineBuilder, Serial};
 
 use crate::decoder::Decoder;
 use crate::domain::Domain;
 use crate::fit::Fit;
 use crate::function::{Direct, Dispatched};
 use crate::guard::Raised;
+use crate::runs::Runs;
 
 /// `None` keeps the preset's own choice.
 #[derive(FromPyObject)]
@@ -27,8 +29,10 @@ pub struct Settings<'py> {
     rank: Option<usize>,
     runs: Option<(PyReadonlyArray2<'py, f64>, PyReadonlyArray1<'py, f64>)>,
     min_batch: usize,
+    rounds: Option<usize>,
     check_points: Option<usize>,
     journal: Option<PathBuf>,
+    recheck: bool,
     decoder: Option<Decoder>,
     observer: Option<Py<PyAny>>,
 }
@@ -39,6 +43,7 @@ pub enum Evaluation {
     Dispatched(Py<PyAny>),
 }
 
+/// The runs go into `salvaged` however it ends, since Ctrl-C may strike just as it returns.
 #[pyfunction]
 pub fn run(
     py: Python<'_>,
@@ -47,8 +52,9 @@ pub fn run(
     evaluation: Evaluation,
     domain: &Domain,
     settings: Settings<'_>,
+    salvaged: &Bound<'_, PyList>,
 ) -> PyResult<Fit> {
-    let raised = Raised::default();
+    let (raised, has_journal, mut runs) = (Raised::default(), settings.journal.is_some(), None);
     let builder = settings.apply(builder_of(preset, &sizes)?, &raised);
     let fit = raised.compute(py, || {
         let f: &mut dyn Function<f64> = match evaluation {
@@ -58,8 +64,14 @@ pub fn run(
                 raised: raised.clone(),
             },
         };
-        builder.build()?.fit_function(f, &domain.0)
+        let ended = builder.build()?.fit_function(f, &domain.0);
+        runs = match &ended {
+            Ok(fit) => (!has_journal).then(|| fit.runs.clone()),
+            Err(error) => error.runs().cloned(),
+        };
+        ended.map_err(Error::into_cause)
     });
+    runs.map_or(Ok(()), |runs| salvaged.append(Runs(runs)))?;
     fit.map(Fit)
 }
 
@@ -85,13 +97,15 @@ fn builder_of(preset: &str, sizes: &[usize]) -> PyResult<PipelineBuilder<f64>> {
 }
 
 impl Settings<'_> {
-    fn apply(self, builder: PipelineBuilder<f64>, raised: &Raised) -> PipelineBuilder<f64> {
+    pub fn apply(self, builder: PipelineBuilder<f64>, raised: &Raised) -> PipelineBuilder<f64> {
         let mut builder = builder
             .budget(self.budget)
             .tolerance(self.tolerance)
             .seed(self.seed)
             .rank(self.rank)
-            .min_batch(self.min_batch);
+            .min_batch(self.min_batch)
+            .rounds(self.rounds)
+            .recheck(self.recheck);
         if let Some((x, y)) = self.runs {
             builder = builder.runs(x.as_array(), y.as_array());
         }

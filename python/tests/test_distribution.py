@@ -11,10 +11,12 @@ import pytest
 ROOT = Path(__file__).parents[2]
 BLOCKS = [
     pytest.param(language, code, id=f"{page}-{number}")
-    for page in ["python/README.md", "docs/python.md"]
+    for page in ["python/README.md", "docs/python.md", "docs/journal.md"]
     for number, (language, code) in enumerate(
         re.findall(r"^```(\w*)\n(.*?)^```", (ROOT / page).read_text(), re.DOTALL | re.MULTILINE)
     )
+    # Those are doctests.
+    if language != "rust"
 ]
 
 

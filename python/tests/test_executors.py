@@ -152,7 +152,7 @@ def test_an_exception_cancels_the_queue():
         time.sleep(0.05)
         return f(x)
 
-    with ThreadPoolExecutor(1) as pool, pytest.raises(OSError, match=r"^$"):
+    with ThreadPoolExecutor(1) as pool, pytest.raises(OSError, match="finished runs"):
         rf.algorithm_1(slow, BOUNDS, 1, 500, executor=pool)
     assert f.calls < 250
 

@@ -155,7 +155,7 @@ def test_an_exception_ends_the_run_and_the_journal_resumes_it(fit, tmp_path, kin
     kept, rest = len(records(journal)), Counted()
     assert_same(rf.learn(rest, BOUNDS, journal=str(journal)), fit)
     assert kept >= 4
-    assert rest.calls == fit.queries - kept
+    assert rest.calls == fit.queries - kept + 1
 
 
 def test_an_observer_sees_each_call_and_can_stop_or_raise():

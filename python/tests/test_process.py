@@ -53,7 +53,7 @@ finally:
     assert len(records(journal)) == 30
     rest = Counted()
     assert_same(rf.learn(rest, BOUNDS, journal=journal), fit)
-    assert rest.calls == fit.queries - 30
+    assert rest.calls == fit.queries - 30 + 1
 
 
 @posix

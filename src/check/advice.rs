@@ -84,6 +84,9 @@ impl Check {
             Verdict::NoVariation => {
                 "f was constant, up to rounding, wherever it was called. Check that it uses its inputs, or narrow the domain to where it varies."
             }
+            Verdict::Failed if self.ending == Some(Finding::Outage) => {
+                "Repair f and go on, from the journal or by passing these runs as `runs`. A journal tries the last failures again."
+            }
             Verdict::Failed => {
                 "Too many runs failed. See the listed failures, and narrow the domain to where f works."
             }

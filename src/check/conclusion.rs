@@ -58,7 +58,10 @@ impl Check {
         let is_ending = |finding: &Finding| {
             matches!(
                 finding,
-                Finding::BudgetSpent | Finding::DiminishingReturns | Finding::Penalty { .. }
+                Finding::Outage
+                    | Finding::BudgetSpent
+                    | Finding::DiminishingReturns
+                    | Finding::Penalty { .. }
             )
         };
         Self {

@@ -42,6 +42,8 @@ pub enum Finding {
     BudgetSpent,
     /// More calls no longer paid, so the run stopped by itself.
     DiminishingReturns,
+    /// After many failures in a row, f failed where it had worked before. That ended the run.
+    Outage,
 }
 
 /// The verdict that some findings amount to. It is good only if they say that the answer is accurate,
@@ -51,6 +53,7 @@ pub fn judge(findings: &[Finding]) -> Verdict {
     // A penalty may be a true value, in which case the model is wrong wherever f returns it.
     let has_penalty = (findings.iter()).any(|finding| matches!(finding, Finding::Penalty { .. }));
     match () {
+        _ if has(Finding::Outage) => Verdict::Failed,
         _ if has(Finding::NoVariation) => Verdict::NoVariation,
         _ if has(Finding::TooManyFailures) => Verdict::Failed,
         _ if has(Finding::NotASum) => Verdict::NotASum,
@@ -95,6 +98,7 @@ impl Finding {
             Self::NotASum => "not a sum",
             Self::Ripples(_) => "ripples",
             Self::Penalty { .. } => "penalty",
+            Self::Outage => "outage",
             Self::BudgetSpent => "budget spent",
             Self::DiminishingReturns => "diminishing returns",
         }
@@ -113,6 +117,7 @@ impl fmt::Display for Finding {
             Self::Jump => "f has a jump, as it does when it rounds an input.",
             Self::NoReduction => "There is no reduction: f varies along most directions.",
             Self::NotASum => "f is not a sum of smooth ridges.",
+            Self::Outage => "f stopped working, also at a point where it had worked, so the run ended early.",
             Self::BudgetSpent => "The budget is spent.",
             Self::DiminishingReturns => "It stopped because more calls no longer paid.",
             Self::Ripples(_) => "f is steeper than the model where slopes were measured, so it has ripples or sharp features. The eigenvalues and shares are those of its trend.",

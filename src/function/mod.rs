@@ -4,14 +4,17 @@ mod adapters;
 mod batch;
 mod evaluator;
 mod journal;
+mod ledger;
 mod line;
 mod noise;
 mod progress;
+mod recheck;
 
 pub use adapters::{Parallel, Serial, WithGradient};
 pub use batch::Batch;
 pub use evaluator::{Evaluator, Failure};
-pub(crate) use journal::{Journal, Key, key_of};
+pub(crate) use journal::{Access, Journal, Key, key_of};
+use ledger::LEAST_OUTAGE;
 use ndarray::{Array1, ArrayView1};
 pub use noise::Calibration;
 #[cfg(feature = "progress")]
@@ -42,7 +45,8 @@ pub enum Outcome<T> {
     Value(T),
     /// This run failed, for this reason. Others may succeed.
     Failed(String),
-    /// The whole fit is to end now, with [`Error::Aborted`](crate::Error::Aborted).
+    /// The whole fit is to end now, with [`Error::Aborted`](crate::Error::Aborted). The journal keeps the
+    /// finished calls, or else [the error does](crate::Error::runs).
     Abort(String),
 }
 

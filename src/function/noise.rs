@@ -37,7 +37,7 @@ const BRIEF_LENGTH: f64 = 8.0;
 const SLIGHT_UNDER_A_TIGHT_BUDGET: f64 = 1e-6;
 
 /// Values with no more digits than this were printed or held in `f32`.
-const PRINTED_DIGITS: i32 = 9;
+pub(super) const PRINTED_DIGITS: i32 = 9;
 
 /// The stream of that line's signs, out of the way of the others.
 const BRIEF: usize = usize::MAX;
@@ -75,6 +75,18 @@ impl<T: Real> Calibration<T> {
         self.noise
             .max(printed)
             .max(T::epsilon().f64() * value.abs())
+    }
+
+    /// From a stage that has measured these itself, at `point`.
+    pub(crate) fn known(point: Array1<T>, noise: f64, slope: f64, curvature: f64) -> Self {
+        Self {
+            point: Some(point),
+            searched: 1,
+            noise,
+            slope,
+            curvature: curvature.max(slope),
+            digits: None,
+        }
     }
 
     /// A guess at the size of a third derivative: each order grows by the same factor.
@@ -237,7 +249,7 @@ impl<T: Real> Calibration<T> {
 }
 
 /// The value of a one in the last of `digits` significant places.
-fn last_digit(value: f64, digits: i32) -> f64 {
+pub(super) fn last_digit(value: f64, digits: i32) -> f64 {
     10_f64.powf(value.abs().log10().floor() + f64::from(1 - digits))
 }
 

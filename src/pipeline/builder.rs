@@ -46,9 +46,11 @@ impl<T: Real> Pipeline<T> {
             check_points: Context::DEFAULT_CHECK_POINTS,
             budget: None,
             min_batch: 1,
+            rounds: None,
             rank: None,
             given: None,
             journal: None,
+            recheck: true,
             observer: None,
         })
     }
@@ -134,6 +136,16 @@ impl<T: Real> PipelineBuilder<T> {
         })
     }
 
+    /// The most batches in which f is called, each of which can run at once. It needs a
+    /// [`budget`](Self::budget). [`Pipeline::learn`] plans for the limit, and a fixed design is cut off
+    /// at it.
+    pub fn rounds(self, rounds: impl Into<Option<usize>>) -> Self {
+        Self(Pipeline {
+            rounds: rounds.into(),
+            ..self.0
+        })
+    }
+
     /// Fixes the number of directions, which by default the data decide. There are fewer only if f has
     /// no more. The model of [`Pipeline::learn`] predicts as well at any rank.
     pub fn rank(self, rank: impl Into<Option<usize>>) -> Self {
@@ -154,13 +166,19 @@ impl<T: Real> PipelineBuilder<T> {
         })
     }
 
-    /// Appends each finished call of f to this file, and takes from it the calls that it already
-    /// holds. The file cannot tell one f from another, so give each f its own.
+    /// Appends each finished call of f to this file, with its point, and starts from the calls that it
+    /// already holds. They count against the budget. [`Runs::load`](crate::Runs::load) reads the file.
     pub fn journal(self, path: impl Into<PathBuf>) -> Self {
         Self(Pipeline {
             journal: Some(path.into()),
             ..self.0
         })
+    }
+
+    /// Whether a run that resumes first repeats one recorded call, or a few under noise, and fails if f
+    /// has changed. It does by default. These calls are outside the budget and the rounds.
+    pub fn recheck(self, recheck: bool) -> Self {
+        Self(Pipeline { recheck, ..self.0 })
     }
 
     /// Sets the [`Observer`](crate::function::Observer), which hears of each query and can cancel.
@@ -200,6 +218,11 @@ impl<T: Real> PipelineBuilder<T> {
             "use the number of workers",
         )?;
         require_nonzero("the budget", budget.unwrap_or(1))?;
+        if let Some(rounds) = self.0.rounds {
+            require_nonzero("rounds", rounds)?;
+            let rule = "there is no budget to divide among them; set one";
+            require(budget.is_some(), "rounds", rounds, rule)?;
+        }
         require_nonzero("the rank", self.0.rank.unwrap_or(1))?;
         if let Some(rank) = self.0.rank {
             let rule = "the number of ridges in a sum is not a rank; leave it out";

@@ -8,9 +8,8 @@ use crate::context::Context;
 use crate::data::{Derivatives, Measurements, Samples, Subspace};
 use crate::domain::Domain;
 use crate::error::{Result, require, require_count};
-use crate::function::{Evaluator, Function, IntoOutcome, Journal, Phase, Serial};
+use crate::function::{Access, Evaluator, Function, IntoOutcome, Journal, Phase, Serial};
 use crate::real::Real;
-use crate::runs::Runs;
 use crate::sampler::{Lab, Sampled};
 use crate::stage::{Order, Plan};
 use crate::synthesizer::{
@@ -40,8 +39,27 @@ impl<T: Real> Pipeline<T> {
     /// As [`fit`](Self::fit), for an f that runs in [`Parallel`](crate::Parallel), in batches or
     /// [with a gradient](crate::WithGradient).
     pub fn fit_function(&self, f: &mut dyn Function<T>, domain: &Domain) -> Result<Fit<T>> {
-        let cx = &self.context(domain)?;
-        let f = &mut self.evaluator(f, cx)?;
+        self.fit_with(f, domain, self.open_journal(domain, Access::Run)?)
+    }
+
+    pub(super) fn fit_with(
+        &self,
+        f: &mut dyn Function<T>,
+        domain: &Domain,
+        journal: Option<Journal>,
+    ) -> Result<Fit<T>> {
+        let has_plans = self.synthesizer.goal() == Goal::Process;
+        let is_good = |fit: &Fit<T>| fit.verdict() == Verdict::Good;
+        self.resume(
+            (f, domain),
+            journal,
+            has_plans,
+            |f, cx| self.run(f, cx),
+            is_good,
+        )
+    }
+
+    fn run(&self, f: &mut Evaluator<T>, cx: &Context) -> Result<Fit<T>> {
         let mut sampled = self.sample(f, cx)?;
         let derivatives = sampled.decode(&*self.decoder)?;
         sampled.systems.clear();
@@ -54,6 +72,10 @@ impl<T: Real> Pipeline<T> {
         if f.screens_penalties() {
             let penalties = f.runs().penalties().into_iter();
             findings.extend(penalties.map(|(value, count)| Finding::Penalty { value, count }));
+        }
+        if f.outage().is_some() {
+            findings.retain(|&finding| finding != Finding::BudgetSpent);
+            findings.insert(0, Finding::Outage);
         }
         let findings = findings
             .into_iter()
@@ -70,8 +92,10 @@ impl<T: Real> Pipeline<T> {
             replayed: f.replayed(),
             failures: f.failures().to_vec(),
             noise: f.calibration().map(|calibration| calibration.noise),
+            outage: f.outage().map(str::to_owned),
+            journal_notes: self.journal_notes(f),
             runs: f.take_runs(),
-            seed: self.seed,
+            seed: cx.seed,
             source: Source::Queries {
                 paid,
                 has_random_gradients: self.has_random_gradients(),
@@ -185,14 +209,16 @@ impl<T: Real> Pipeline<T> {
     /// Runs only the sampler and the oracle. Compare decoders on a fixed design: an adaptive
     /// sampler's data suit the decoder that guided it.
     pub fn measure(&self, f: &mut dyn Function<T>, domain: &Domain) -> Result<Measurements<T>> {
-        let cx = &self.context(domain)?;
-        let f = &mut self.evaluator(f, cx)?;
-        Ok(Measurements {
-            systems: self.sample(f, cx)?.systems,
-            order: self.oracle.order(),
-            domain: domain.clone(),
-            queries: f.queries().total(),
-        })
+        let measure = |f: &mut Evaluator<T>, cx: &Context| {
+            Ok(Measurements {
+                systems: self.sample(f, cx)?.systems,
+                order: self.oracle.order(),
+                domain: domain.clone(),
+                queries: f.queries().total(),
+            })
+        };
+        let journal = self.open_journal(domain, Access::Run)?;
+        self.resume((f, domain), journal, false, measure, |_| true)
     }
 
     /// Runs only the decoder and the estimator, with no queries and so with no check.
@@ -213,7 +239,7 @@ impl<T: Real> Pipeline<T> {
     }
 
     /// Only a fixed design can say beforehand how many points it has.
-    fn planned_points(&self) -> Option<usize> {
+    pub(super) fn planned_points(&self) -> Option<usize> {
         let mut plan = Plan::default();
         self.sampler.describe(&mut plan);
         plan.points
@@ -234,7 +260,7 @@ impl<T: Real> Pipeline<T> {
     }
 
     /// The settings for the stages that find the span.
-    fn context(&self, domain: &Domain) -> Result<Context> {
+    pub(super) fn context(&self, domain: &Domain) -> Result<Context> {
         self.check_stages(Some(domain.dim()))?;
         domain.require_rank(self.rank)?;
         Ok(Context {
@@ -245,19 +271,6 @@ impl<T: Real> Pipeline<T> {
             check_points: self.check_points,
             rank: self.rank,
         })
-    }
-
-    fn evaluator<'f>(&self, f: &'f mut dyn Function<T>, cx: &Context) -> Result<Evaluator<'f, T>> {
-        let mut evaluator = Evaluator::new(f, cx.clone())?.with_limits(self.budget, self.min_batch);
-        if let Some((x, y)) = self.given.as_deref() {
-            evaluator = evaluator.with_runs(Runs::given(&cx.domain, x.view(), y.view())?)?;
-        }
-        let journal = self
-            .journal
-            .as_ref()
-            .map(|path| Journal::open::<T>(path, cx))
-            .transpose()?;
-        Ok(evaluator.with_records(journal, self.observer.clone()))
     }
 
     fn sample(&self, f: &mut Evaluator<T>, cx: &Context) -> Result<Sampled<T>> {

@@ -38,6 +38,9 @@ pub struct Fit<T: Real = f64> {
     pub noise: Option<f64>,
     /// The seed that reproduces it.
     pub seed: u64,
+    /// What f said when it failed where it had worked before, if that ended the run.
+    pub outage: Option<String>,
+    pub(crate) journal_notes: Vec<String>,
     pub(crate) source: Source<T>,
 }
 

@@ -11,6 +11,8 @@ mod population;
 mod presets;
 mod profiled_presets;
 mod report;
+mod resume;
+mod session;
 mod summary;
 mod weights;
 
@@ -23,6 +25,7 @@ pub use builder::PipelineBuilder;
 pub use fit::Fit;
 pub use intervals::{Bootstrap, Interval};
 use ndarray::{Array1, Array2};
+pub use session::{Asked, Session};
 pub use summary::SummaryPlot;
 
 use crate::decoder::SparseDecoder;
@@ -49,9 +52,11 @@ pub struct Pipeline<T: Real = f64> {
     check_points: usize,
     budget: Option<usize>,
     min_batch: usize,
+    rounds: Option<usize>,
     rank: Option<usize>,
     given: Option<Arc<(Array2<T>, Array1<T>)>>,
     journal: Option<PathBuf>,
+    recheck: bool,
     observer: Option<Arc<Observer>>,
 }
 

@@ -20,8 +20,12 @@ impl<T: Real> fmt::Display for Fit<T> {
             ("direction 2", self.largest_weights(1)),
             ("eigenvalues", self.spectrum()),
             ("queries", queries),
-            ("journal", self.stale_journal()),
+            (
+                "journal",
+                Some(self.journal_notes.join("; ")).filter(|notes| !notes.is_empty()),
+            ),
             ("failed runs", failures),
+            ("outage", self.outage.clone()),
             ("decoder", self.decoder_trouble()),
         ];
         let lines = lines
@@ -92,11 +96,6 @@ impl<T: Real> Fit<T> {
             Some(next) => format!("{listed} (next, and cut off: {next:.2e})"),
             None => listed,
         })
-    }
-
-    fn stale_journal(&self) -> Option<String> {
-        (self.replayed > 0 && self.replayed == self.queries.total())
-            .then(|| "every value was read from it, so a change in f would not show".into())
     }
 
     fn decoder_trouble(&self) -> Option<String> {

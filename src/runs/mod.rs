@@ -17,7 +17,9 @@ use crate::sensing::MAX_DENSE_ENTRIES;
 
 /// Why a run was made, which decides how a model may use it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
 #[non_exhaustive]
+// A journal's checksums hold the place of each, so new ones go last.
 pub enum Role {
     /// The user had it already.
     Given,
@@ -41,6 +43,31 @@ pub struct Run<T: Real = f64> {
 }
 
 impl<T: Real> Run<T> {
+    /// One from a journal, at a `point` in the user's units.
+    pub(crate) fn recorded(point: Array1<T>, role: Role, outcome: Result<T, String>) -> Self {
+        Self {
+            point: Point::Recorded(point),
+            role,
+            outputs: outcome.map(|value| vec![value]),
+        }
+    }
+
+    /// The same run, as if the user had given it.
+    pub(crate) fn into_given(self) -> Self {
+        Self {
+            point: match self.point {
+                Point::Recorded(point) => Point::Given(point),
+                other => other,
+            },
+            role: if self.role == Role::Probe {
+                Role::Probe
+            } else {
+                Role::Given
+            },
+            ..self
+        }
+    }
+
     /// The first output, unless the run failed.
     pub fn value(&self) -> Option<T> {
         self.outputs.as_ref().ok()?.first().copied()
@@ -71,6 +98,7 @@ pub struct Runs<T: Real = f64> {
     runs: Vec<Run<T>>,
     /// Of the values that cannot be penalties.
     ordinary: Range,
+    unreadable: usize,
 }
 
 /// Its serde form writes every point out, up to this many entries in all, and beyond that none.
@@ -82,10 +110,11 @@ impl<T: Real> Serialize for Runs<T> {
         if self.len().saturating_mul(self.domain.inputs()) > MOST_WRITTEN_ENTRIES {
             runs.iter_mut().for_each(|run| run.point = Point::Dropped);
         }
-        let mut fields = serializer.serialize_struct("Runs", 3)?;
+        let mut fields = serializer.serialize_struct("Runs", 4)?;
         fields.serialize_field("domain", &self.domain)?;
         fields.serialize_field("runs", &runs)?;
         fields.serialize_field("ordinary", &self.ordinary)?;
+        fields.serialize_field("unreadable", &self.unreadable)?;
         fields.end()
     }
 }
@@ -96,6 +125,7 @@ impl<T: Real> Runs<T> {
             domain,
             runs: Vec::new(),
             ordinary: Range::default(),
+            unreadable: 0,
         }
     }
 
@@ -105,14 +135,45 @@ impl<T: Real> Runs<T> {
         role: Role,
         outcome: std::result::Result<T, String>,
     ) {
-        if let Ok(value) = outcome {
-            self.ordinary.include(value.f64(), role != Role::Probe);
-        }
-        self.runs.push(Run {
+        self.extend([Run {
             point,
             role,
             outputs: outcome.map(|value| vec![value]),
-        });
+        }]);
+    }
+
+    pub(crate) fn extend(&mut self, runs: impl IntoIterator<Item = Run<T>>) {
+        for run in runs {
+            if let Some(value) = run.value() {
+                self.ordinary.include(value.f64(), run.role != Role::Probe);
+            }
+            self.runs.push(run);
+        }
+    }
+
+    /// Takes out the runs from the `first` on. Their values still tell what a penalty is.
+    pub(crate) fn split_off(&mut self, first: usize) -> Vec<Run<T>> {
+        self.runs.split_off(first)
+    }
+
+    /// Puts back runs that were split off.
+    pub(crate) fn restore(&mut self, runs: impl IntoIterator<Item = Run<T>>) {
+        self.runs.extend(runs);
+    }
+
+    pub(crate) fn with_unreadable(self, unreadable: usize) -> Self {
+        Self { unreadable, ..self }
+    }
+
+    /// The calls that [`load`](Self::load) left out because the journal lacks their points, as one of
+    /// version 1 does.
+    pub fn unreadable(&self) -> usize {
+        self.unreadable
+    }
+
+    /// Where the runs were made, with the names of the inputs.
+    pub fn domain(&self) -> &Domain {
+        &self.domain
     }
 
     /// The number of runs, failed ones included.
@@ -222,7 +283,35 @@ impl<T: Real> Runs<T> {
     }
 }
 
+impl Error {
+    /// The runs that had finished when this error ended a run, unless a journal has them. `T` is the
+    /// precision of that run.
+    ///
+    /// ```
+    /// use ridgefn::{Domain, Outcome, Pipeline, ndarray::ArrayView1};
+    ///
+    /// let (f, domain) = (|x: ArrayView1<f64>| x[0] * x[1], Domain::cube(5)?);
+    /// let mut calls = 0..40;
+    /// let limited = |x: ArrayView1<f64>| match calls.next() {
+    ///     Some(_) => Outcome::Value(f(x)),
+    ///     None => Outcome::Abort("out of time".into()),
+    /// };
+    /// let error = Pipeline::learn().fit(limited, &domain).unwrap_err();
+    /// let runs = error.runs::<f64>().unwrap();
+    /// let fit = Pipeline::learn().runs(&runs.x()?, &runs.y()).fit(f, &domain)?;
+    /// assert_eq!(fit.runs.len(), 40 + fit.queries.total());
+    /// # Ok::<(), ridgefn::Error>(())
+    /// ```
+    pub fn runs<T: Real>(&self) -> Option<&Runs<T>> {
+        self.salvaged()?.downcast_ref()
+    }
+
+    pub(crate) fn with_runs<T: Real>(self, runs: Runs<T>) -> Self {
+        self.salvaging(runs.len(), std::sync::Arc::new(runs))
+    }
+}
+
 /// The largest difference in any coordinate.
-fn distance<T: Real>(a: ArrayView1<T>, b: ArrayView1<T>) -> f64 {
+pub(crate) fn distance<T: Real>(a: ArrayView1<T>, b: ArrayView1<T>) -> f64 {
     crate::linalg::largest_magnitude((&a - &b).view()).f64()
 }

@@ -17,6 +17,8 @@ pub(crate) type Recipe<T> = Arc<dyn Fn(usize) -> Array1<T> + Send + Sync>;
 pub(crate) enum Point<T: Real> {
     /// In the user's units. It may lie outside the domain.
     Given(Array1<T>),
+    /// The same, for a run that a stage asked for.
+    Recorded(Array1<T>),
     Stored(Arc<Array1<T>>),
     Made(Recipe<T>, usize),
     /// There was no room for it.
@@ -26,7 +28,7 @@ pub(crate) enum Point<T: Real> {
 impl<T: Real> Point<T> {
     pub fn normalised(&self, domain: &Domain) -> Option<Array1<T>> {
         match self {
-            Self::Given(point) => Some(
+            Self::Given(point) | Self::Recorded(point) => Some(
                 domain
                     .normalise(point.view().insert_axis(Axis(0)))
                     .ok()?
@@ -40,7 +42,7 @@ impl<T: Real> Point<T> {
 
     pub fn in_units(&self, domain: &Domain) -> Option<Array1<T>> {
         match self {
-            Self::Given(point) => {
+            Self::Given(point) | Self::Recorded(point) => {
                 Some(point.clone()).filter(|point| point.len() == domain.inputs())
             }
             _ => domain.to_user(self.normalised(domain)?).ok(),
@@ -63,6 +65,7 @@ impl<T: Real> fmt::Debug for Point<T> {
 #[serde(bound = "")]
 enum Written<T: Real> {
     Given(Array1<T>),
+    Recorded(Array1<T>),
     Normalised(Array1<T>),
     Dropped,
 }
@@ -71,6 +74,7 @@ impl<T: Real> From<Point<T>> for Written<T> {
     fn from(point: Point<T>) -> Self {
         match point {
             Point::Given(point) => Self::Given(point),
+            Point::Recorded(point) => Self::Recorded(point),
             Point::Stored(point) => Self::Normalised(Arc::unwrap_or_clone(point)),
             Point::Made(recipe, index) => Self::Normalised(recipe(index)),
             Point::Dropped => Self::Dropped,
@@ -82,6 +86,7 @@ impl<T: Real> From<Written<T>> for Point<T> {
     fn from(written: Written<T>) -> Self {
         match written {
             Written::Given(point) => Self::Given(point),
+            Written::Recorded(point) => Self::Recorded(point),
             Written::Normalised(point) => Self::Stored(point.into()),
             Written::Dropped => Self::Dropped,
         }

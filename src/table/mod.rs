@@ -122,6 +122,8 @@ fn assemble<T: Real>(
         derivatives,
         queries: Queries::default(),
         replayed: 0,
+        outage: None,
+        journal_notes: Vec::new(),
         failures: Vec::new(),
         noise: None,
         seed: cx.seed,

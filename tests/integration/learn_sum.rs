@@ -346,7 +346,7 @@ fn a_journal_replays_the_whole_run() {
     let first = pipeline
         .fit(|x| problem.value(x), problem.domain())
         .unwrap();
-    let again = pipeline
+    let again = (pipeline.to_builder().recheck(false))
         .fit(|_| -> f64 { panic!("f was called") }, problem.domain())
         .unwrap();
     assert_eq!(

@@ -23,7 +23,7 @@ use crate::statistics::{median, standard_deviation};
 
 /// A round adds this share of the rows so far, and at least that many.
 const GROWTH: f64 = 0.2;
-const LEAST_ROWS: usize = 8;
+pub(super) const LEAST_ROWS: usize = 8;
 
 /// Decoding costs the square of the rows, so there are never more than this.
 pub(super) const MOST_ROWS: usize = 1500;
@@ -37,7 +37,7 @@ const TRUSTED_NOISE: f64 = 1e-3;
 const ROWS_PER_ENTRY: usize = 4;
 
 /// Sensing leaves this share of a budget to values.
-const SHARE_FOR_VALUES: f64 = 0.17;
+pub(super) const SHARE_FOR_VALUES: f64 = 0.17;
 
 /// It stops when it misses this share of the gradient, over the budget.
 const MISSED_TIMES_BUDGET: f64 = 0.2;
@@ -79,9 +79,21 @@ pub(super) fn sense<T: Real>(
             return Ok(None);
         }
         let missed = (probe.log.as_ref()).map_or(0.0, |log| log.missed(&column, dim, rows.len()));
-        let curved = (curved_share(&column, probe.point, probe.lab)? - missed).min(MOST_CURVED);
-        is_enough = missed < (MISSED_TIMES_BUDGET / budget).max(MISSED_OVER_CURVED * curved);
+        is_enough = is_known_well(&column, missed, probe.point, probe.lab)?;
     }
+}
+
+/// Whether values are a better buy than more slopes, for a `gradient` at `point` that has `missed` this
+/// share of its energy.
+pub(super) fn is_known_well<T: Real>(
+    gradient: &Column<T>,
+    missed: f64,
+    point: &Array1<T>,
+    lab: &mut Lab<T>,
+) -> Result<bool> {
+    let budget = lab.evaluator().budget().unwrap_or(usize::MAX) as f64;
+    let curved = (curved_share(gradient, point, lab)? - missed).min(MOST_CURVED);
+    Ok(missed < (MISSED_TIMES_BUDGET / budget).max(MISSED_OVER_CURVED * curved))
 }
 
 /// Every slope measured at one point. The rows of group tests are rows like any others.
@@ -139,13 +151,7 @@ impl Log {
             .max(least);
         let most = affordable.min(MOST_ROWS.min(dim).saturating_sub(known));
         let count = if 3 * wanted > 2 * most { most } else { wanted };
-        let sizes = variances(estimate, dim).sqrt();
-        // As long as a row of signs, for which the oracle chose its step.
-        let sizes = &sizes * ((dim as f64).sqrt() / linalg::norm(sizes.view())).min(LARGEST_ENTRY);
-        let mut signed = |&size: &f64| if rng.random() { size } else { -size };
-        (0..count)
-            .map(|_| sizes.iter().map(&mut signed).enumerate().collect())
-            .collect()
+        leaning_rows(estimate, dim, count, rng)
     }
 
     /// The share of the gradient's energy that `estimate` misses, judged by the last `count` slopes.
@@ -171,6 +177,22 @@ impl Log {
         }
         missed / expected * variances.sum()
     }
+}
+
+/// Rows of random signs, larger where `estimate` is less sure.
+pub(super) fn leaning_rows<T: Real>(
+    estimate: &Column<T>,
+    dim: usize,
+    count: usize,
+    rng: &mut Generator,
+) -> Vec<Row> {
+    let sizes = variances(estimate, dim).sqrt();
+    // As long as a row of signs, for which the oracle chose its step.
+    let sizes = &sizes * ((dim as f64).sqrt() / linalg::norm(sizes.view())).min(LARGEST_ENTRY);
+    let mut signed = |&size: &f64| if rng.random() { size } else { -size };
+    (0..count)
+        .map(|_| sizes.iter().map(&mut signed).enumerate().collect())
+        .collect()
 }
 
 /// The variance of each entry over the largest. They are equal if the decoder knows none.

@@ -7,6 +7,8 @@ mod group;
 mod hunt;
 mod leak;
 mod probe;
+mod probed;
+mod rounds;
 mod sketch;
 mod span;
 mod survey;
@@ -20,7 +22,7 @@ use survey::Survey;
 use super::{Lab, Sampler};
 use crate::check::Finding;
 use crate::context::Context;
-use crate::error::{Result, require};
+use crate::error::{Error, Result, require};
 use crate::function::Evaluator;
 use crate::real::Real;
 use crate::stage::{Order, Plan, Stage};
@@ -79,6 +81,28 @@ impl<T: Real> Sampler<T> for Adaptive {
         let (is_sum, wants_model) = (self.most_rank.is_some(), lab.goal() == Goal::Process);
         let centre = (!is_sum).then(|| near_centre(lab.evaluator()));
         lab.evaluator().set_centre(centre.clone());
+        if lab.goal() != Goal::Span && !is_sum && cx.dim() <= MOST_INPUTS {
+            lab.evaluator().keep_workers_busy();
+        }
+        if let Some(rounds) = lab.evaluator().rounds_left() {
+            let rule = format_args!(
+                "only `learn` can plan for that, with its own model or none, on up to {MOST_INPUTS} inputs; leave it out"
+            );
+            return match centre {
+                Some(centre) if lab.goal() != Goal::Span && cx.dim() <= MOST_INPUTS => {
+                    rounds::learn(centre, lab, cx)
+                }
+                _ => Err(Error::invalid("rounds", rounds, rule)),
+            };
+        }
+        // A journal has spent the budget, so there is only its own gradient to read.
+        if let Some(centre) = &centre
+            && wants_model
+            && lab.remaining() == 0
+            && cx.dim() <= MOST_INPUTS
+        {
+            return rounds::learn(centre.clone(), lab, cx);
+        }
         let mut search = SpanSearch::new(Survey::new(!is_sum), self.most_rank, cx);
         if wants_model
             && lab.remaining() < LEAST_BUDGET_FOR_SLOPES

@@ -11,7 +11,7 @@ use crate::data::Subspace;
 use crate::error::Result;
 use crate::function::{Evaluator, Phase};
 use crate::real::Real;
-use crate::runs::{Recipe, Role};
+use crate::runs::Role;
 
 /// A round adds this share of the values so far, and at least that many.
 const GROWTH: f64 = 0.5;
@@ -53,6 +53,12 @@ impl<T: Real> Learner<T> {
         if is_unsure {
             self.window = Evidence::default();
         }
+        // Runs that are paid for already all join the model, each as a test first.
+        if let held @ 1.. = f.held_back() {
+            let wanted = ((GROWTH * count as f64) as usize).max(LEAST_BATCH);
+            self.test(all_or_a_share(wanted, held), f)?;
+            return Ok(None);
+        }
         let is_checked = self.window.attempts > 0 || cx.check_points == 0 && is_ready;
         let (left, cause) = self.allowance(f);
         if is_checked && self.window.is_over(f) {
@@ -78,17 +84,20 @@ impl<T: Real> Learner<T> {
         // The last calls go to tests, without which the error of the model would be unknown.
         let spare = left.saturating_sub(cx.check_points.min((left + self.bought.runs) / 2));
         match (candidates, &self.fit) {
+            _ if f.rounds_left().is_some() => self.draw(f.round_size().min(left), f)?,
             _ if is_ready && cx.check_points > 0 => self.check(left, f)?,
             (Some(candidates), Some(fit)) if spare > 0 && !has_stalled => {
                 let (count, recipe) = candidates.choose(batch(GROWTH_WHEN_CHOSEN).min(spare), fit);
-                let before = self.bought.values;
-                self.call(count, Role::Chosen, recipe, f)?;
-                self.choices_fail =
-                    count >= LEAST_BATCH && 4 * (self.bought.values - before) < count;
+                let values = f.during(Phase::Profile, |f| {
+                    f.values_from(count, Role::Chosen, recipe)
+                })?;
+                let found = values.iter().flatten().count();
+                self.bought.runs += count;
+                self.bought.values += found;
+                self.choices_fail = count >= LEAST_BATCH && 4 * found < count;
             }
             _ => {
-                let wanted = batch(GROWTH);
-                self.test(if 3 * wanted > 2 * left { left } else { wanted }, f)?;
+                self.test(all_or_a_share(batch(GROWTH), left), f)?;
             }
         }
         Ok(None)
@@ -108,9 +117,9 @@ impl<T: Real> Learner<T> {
         Ok(())
     }
 
-    /// Calls f at random points, and returns whether the model's errors there let the window pass.
-    fn test(&mut self, count: usize, f: &mut Evaluator<T>) -> Result<bool> {
-        let (cx, first) = (f.context().clone(), f.runs().len());
+    /// Calls f at random points, which the model does not see yet.
+    fn draw(&mut self, count: usize, f: &mut Evaluator<T>) -> Result<()> {
+        let cx = f.context().clone();
         let law = if self.is_closed {
             self.span.clone()
         } else {
@@ -118,10 +127,25 @@ impl<T: Real> Learner<T> {
         };
         // Counted by tests, so that a journal serves another budget, and unlike any that were given.
         let (given, tests) = f.runs().given_and_tests();
-        let purpose = format!("test {given}");
+        let purpose = format!("test {}", given + f.inherited_tests());
         let recipe =
             Arc::new(move |index| test_point(&cx, &law, &mut cx.rng(&purpose, tests + index)));
-        self.call(count, Role::Test, recipe, f)?;
+        f.during(Phase::Check, |f| f.pay_ahead(Vec::new(), count, recipe))?;
+        // The others are counted when they are released.
+        self.bought.runs += count - f.held_back();
+        Ok(())
+    }
+
+    /// Takes in `count` random runs, and returns whether the model's errors there let the window pass.
+    fn test(&mut self, count: usize, f: &mut Evaluator<T>) -> Result<bool> {
+        if f.held_back() == 0 {
+            self.draw(count, f)?;
+        }
+        let first = f.runs().len();
+        f.release(count);
+        let runs = first..f.runs().len();
+        self.bought.runs += runs.len();
+        self.bought.values += runs.filter_map(|index| f.runs().sound_value(index)).count();
         let (Some(fit), frame) = (&self.fit, self.regression.frame()) else {
             return Ok(false);
         };
@@ -147,22 +171,9 @@ impl<T: Real> Learner<T> {
         }
         Ok(passes)
     }
+}
 
-    fn call(
-        &mut self,
-        count: usize,
-        role: Role,
-        recipe: Recipe<T>,
-        f: &mut Evaluator<T>,
-    ) -> Result<()> {
-        let phase = if role == Role::Test {
-            Phase::Check
-        } else {
-            Phase::Profile
-        };
-        let values = f.during(phase, |f| f.values_from(count, role, recipe))?;
-        self.bought.runs += count;
-        self.bought.values += values.iter().flatten().count();
-        Ok(())
-    }
+/// `wanted`, or all that are `left` if few would remain.
+fn all_or_a_share(wanted: usize, left: usize) -> usize {
+    if 3 * wanted > 2 * left { left } else { wanted }
 }

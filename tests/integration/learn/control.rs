@@ -5,7 +5,10 @@ use std::ops::ControlFlow;
 use std::sync::{Arc, Mutex};
 
 use ndarray::ArrayView1;
-use ridgefn::{Error, Outcome, Pipeline, PipelineBuilder, Real, Verdict};
+use ridgefn::decoder::{Column, System};
+use ridgefn::{
+    Domain, Error, Outcome, Pipeline, PipelineBuilder, Real, SparseDecoder, Stage, Verdict,
+};
 
 use super::cases::Case;
 use super::directions_only;
@@ -66,6 +69,64 @@ fn an_abort_ends_the_run_at_once() {
         assert!(matches!(result, Err(Error::Aborted { reason }) if reason == "the disk is full"));
         assert_eq!(calls, last);
     }
+}
+
+fn an_error_carries_the_finished_runs<T: Real>() {
+    let case = Case::planted(50, 1, 4, 2);
+    for (pipeline, last) in [
+        (Pipeline::learn(), Outcome::Abort("the disk is full".into())),
+        (
+            Pipeline::learn().budget(90).rounds(1),
+            Outcome::Abort("time is up".into()),
+        ),
+        (
+            Pipeline::algorithm_1(3, 30),
+            Outcome::Failed("no mesh".into()),
+        ),
+    ] {
+        let mut seen = Vec::new();
+        let f = |x: ArrayView1<T>| match seen.len() {
+            80 => last.clone(),
+            _ => {
+                seen.push(x.to_owned());
+                Outcome::Value(case.at(x))
+            }
+        };
+        let error = pipeline.fit(f, &case.domain).unwrap_err();
+        assert!(error.to_string().contains("to go on from the 8"), "{error}");
+        let runs = error.runs::<T>().unwrap();
+        assert_eq!(
+            runs.len(),
+            80 + usize::from(matches!(last, Outcome::Failed(_)))
+        );
+        for (index, point) in seen.iter().enumerate() {
+            assert_eq!(runs.point(index).unwrap(), point);
+            assert_eq!(runs.y()[index], case.at(point.view()));
+        }
+    }
+}
+
+#[test]
+fn an_error_carries_the_finished_runs_in_both_precisions() {
+    an_error_carries_the_finished_runs::<f64>();
+    an_error_carries_the_finished_runs::<f32>();
+}
+
+#[test]
+fn an_error_of_a_stage_carries_the_runs_too() {
+    struct Broken;
+    impl Stage for Broken {}
+    impl SparseDecoder<f64> for Broken {
+        fn decode(&self, _: &System<f64>) -> ridgefn::Result<Vec<Column<f64>>> {
+            Err(Error::invalid("the solver", "missing", "install it"))
+        }
+    }
+    let pipeline = Pipeline::algorithm_1(3, 30).decoder(Broken);
+    let error = pipeline
+        .fit(|x| x[0], &Domain::cube(50).unwrap())
+        .unwrap_err();
+    assert_eq!(error.runs::<f64>().unwrap().len(), 93);
+    assert!(matches!(error.into_cause(), Error::Invalid { name, .. } if name == "the solver"));
 }
 
 #[test]

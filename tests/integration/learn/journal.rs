@@ -34,17 +34,18 @@ fn run_as_child(path: &Path, finished: usize) {
     };
     Pipeline::learn()
         .journal(path)
+        .recheck(false)
         .fit(f, &case.domain)
         .unwrap();
 }
 
 #[test]
-fn a_killed_process_resumes_and_repeats_no_finished_call() {
+fn a_killed_process_resumes_and_repeats_one_finished_call() {
     if let (Some(path), Ok(calls)) = (env::var_os(CHILD_JOURNAL), env::var(CHILD_CALLS)) {
         return run_as_child(path.as_ref(), calls.parse().unwrap());
     }
     let (_, module) = module_path!().split_once("::").unwrap();
-    let this_test = format!("{module}::a_killed_process_resumes_and_repeats_no_finished_call");
+    let this_test = format!("{module}::a_killed_process_resumes_and_repeats_one_finished_call");
     let case = simulator();
     let whole = case.fit(Pipeline::<f64>::learn());
     let total = whole.queries.total();
@@ -69,7 +70,8 @@ fn a_killed_process_resumes_and_repeats_no_finished_call() {
             crate::assert_error(rival, "another run is writing");
         }
         let (resumed, calls) = case.counted(pipeline);
-        assert_eq!(calls, total - lives.iter().sum::<usize>());
+        let kept = lives.iter().sum::<usize>();
+        assert_eq!(calls, total - kept + kept.min(1));
         assert_same_fit(&resumed, &whole);
     }
 }
@@ -86,7 +88,7 @@ fn a_second_run_is_free<T: Real>(case: &Case, pipeline: PipelineBuilder<T>) {
     };
     let first = pipeline.clone().fit(f, &case.domain).unwrap();
     let written = fs::read(&path).unwrap();
-    let (second, calls) = case.counted(pipeline);
+    let (second, calls) = case.counted(pipeline.recheck(false));
     assert_eq!((calls, fs::read(&path).unwrap()), (0, written));
     assert_same_fit(&first, &second);
     assert_eq!(
@@ -117,7 +119,7 @@ fn an_aborted_run_keeps_its_calls() {
     };
     crate::assert_error(pipeline.clone().fit(f, &case.domain), "out of time");
     let (fit, calls) = case.counted(pipeline);
-    assert_eq!(calls + 50, fit.queries.total());
+    assert_eq!(calls + 50, fit.queries.total() + 1);
 }
 
 #[test]
@@ -138,6 +140,7 @@ fn a_larger_budget_continues() {
             let fit = pipeline
                 .clone()
                 .budget(budget)
+                .recheck(false)
                 .fit(f, &case.domain)
                 .unwrap();
             assert_same_fit(&fit, &case.fit(directions_only(seed).budget(budget)));

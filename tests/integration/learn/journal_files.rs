@@ -7,12 +7,16 @@ use ndarray::{Array1, ArrayView1, array};
 use proptest::prelude::*;
 use ridgefn::function::Batch;
 use ridgefn::sampler::Lab;
-use ridgefn::{Context, Domain, Function, Pipeline, PipelineBuilder, Real, Result, Sampler, Stage};
+use ridgefn::{
+    Context, Domain, Function, Pipeline, PipelineBuilder, Real, Result, Runs, Sampler, Stage,
+};
 
 use crate::assert_error;
 
 /// Written by the first release. It must never be regenerated.
 const FIXTURE: &[u8] = include_bytes!("../../fixtures/journal.jsonl");
+/// The same calls in version 2.
+const SECOND: &[u8] = include_bytes!("../../fixtures/journal_2.jsonl");
 const RECORDS: usize = 5;
 
 /// Asks for each kind of record at points that are exact in binary, and checks the answers.
@@ -61,7 +65,7 @@ fn domain() -> Domain {
 }
 
 fn script<T: Real>() -> PipelineBuilder<T> {
-    Pipeline::builder(Script).seed(7)
+    Pipeline::builder(Script).seed(7).recheck(false)
 }
 
 /// The calls of f that it takes to finish.
@@ -88,10 +92,70 @@ fn resume(contents: &[u8]) -> (Result<usize>, Vec<u8>) {
     run_on(contents, script::<f64>(), &domain())
 }
 
+fn load<T: Real>(contents: &[u8]) -> Result<Runs<T>> {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, contents).unwrap();
+    Runs::load(&file)
+}
+
+#[track_caller]
+fn assert_runs_of_the_script<T: Real>(contents: &[u8]) {
+    let runs = load::<T>(contents).unwrap();
+    let x = array![[1.0, 0.0], [1.5, -1.0], [0.0, 4.0], [1.75, 2.0]];
+    assert_eq!((runs.x().unwrap(), runs.unreadable()), (x.mapv(T::of), 0));
+    let values = [Some(0.1), Some(-1.4), None, Some(3.6)].map(|value| value.map(T::of));
+    assert!(runs.as_slice().iter().map(|run| run.value()).eq(values));
+}
+
 #[test]
-fn the_first_format_still_opens() {
+fn the_first_format_opens_whole_and_gains_its_points() {
+    assert_error(load::<f64>(FIXTURE), "version 1, whose 5 calls");
     let (calls, after) = resume(FIXTURE);
-    assert_eq!((calls.unwrap(), &after[..]), (0, FIXTURE));
+    assert!(calls.unwrap() == 0 && after.starts_with(FIXTURE));
+    assert_runs_of_the_script::<f64>(&after);
+    let (calls, again) = resume(&after);
+    assert_eq!((calls.unwrap(), again), (0, after));
+    let (calls, _) = run_on(FIXTURE, script::<f64>().seed(8).recheck(true), &domain());
+    assert_eq!(calls.unwrap(), 1);
+}
+
+#[test]
+fn the_report_counts_the_calls_of_the_first_format_that_were_not_asked_for() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, FIXTURE).unwrap();
+    let pipeline = Pipeline::<f64>::learn().budget(20).journal(file.path());
+    let fit = pipeline.fit(|x| x[0] * x[1] + 0.1, &domain()).unwrap();
+    assert!(fit.to_string().contains("5 of its calls could not be used"));
+    let runs = Runs::<f64>::load(&file).unwrap();
+    assert_eq!((runs.len(), runs.unreadable()), (20, 4));
+    assert_eq!(resume(&fs::read(&file).unwrap()).0.unwrap(), 0);
+}
+
+#[test]
+fn the_first_format_does_not_answer_for_another_f() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    fs::write(&file, FIXTURE).unwrap();
+    let pipeline = script::<f64>().recheck(true).journal(file.path());
+    let result = pipeline.fit(|x| x[0] * x[1] + 0.5, &domain());
+    assert_error(result, "it gives 4.0 at a point where the journal has 3.6");
+    assert_eq!(fs::read(&file).unwrap(), FIXTURE);
+}
+
+#[test]
+fn the_second_format_opens_in_both_precisions() {
+    assert_runs_of_the_script::<f64>(SECOND);
+    assert_runs_of_the_script::<f32>(SECOND);
+    for (calls, after) in [resume(SECOND), run_on(SECOND, script::<f32>(), &domain())] {
+        assert_eq!((calls.unwrap(), &after[..]), (0, SECOND));
+    }
+}
+
+#[test]
+fn packed_points_of_the_second_format_still_open() {
+    let runs = load::<f64>(include_bytes!("../../fixtures/journal_2_packed.jsonl")).unwrap();
+    let x = runs.x().unwrap();
+    assert_eq!(x.dim(), (5, 600));
+    assert_eq!(runs.y(), &x.column(3) * &x.column(599));
 }
 
 #[test]
@@ -106,29 +170,36 @@ fn a_tear_at_any_byte_costs_only_the_torn_record() {
             RECORDS - lines.saturating_sub(1),
             "{length}"
         );
-        assert_eq!(after, whole, "{length}");
+        assert_eq!(after.trim_ascii(), whole.trim_ascii(), "{length}");
     }
 }
 
 #[test]
 fn damage_names_its_line_and_deleting_that_line_mends_it() {
-    let text = str::from_utf8(FIXTURE).unwrap();
-    let damaged = text.replace("-1.4", "-1.5");
-    assert_error(resume(damaged.as_bytes()).0, "line 4 is damaged");
-    let mut lines: Vec<&str> = damaged.split_inclusive('\n').collect();
-    lines.remove(3);
-    assert_eq!(resume(lines.concat().as_bytes()).0.unwrap(), 1);
+    for (text, damage) in [(FIXTURE, ["-1.4", "-1.5"]), (SECOND, ["-1.4", "-1.5"])] {
+        let damaged = str::from_utf8(text).unwrap().replace(damage[0], damage[1]);
+        assert_error(resume(damaged.as_bytes()).0, "line 4 is damaged");
+        let mut lines: Vec<&str> = damaged.split_inclusive('\n').collect();
+        lines.remove(3);
+        assert_eq!(resume(lines.concat().as_bytes()).0.unwrap(), 1);
+    }
 }
 
 #[test]
 fn a_journal_that_an_editor_saved_still_opens() {
-    let text = str::from_utf8(FIXTURE).unwrap();
-    for saved in [
-        format!("\u{feff}{text}"),
-        text.replace('\n', "\r\n"),
-        text.replace('\n', " \n\n"),
-    ] {
-        assert_eq!(resume(saved.as_bytes()).0.unwrap(), 0, "{saved:?}");
+    for text in [FIXTURE, SECOND].map(|text| str::from_utf8(text).unwrap()) {
+        for saved in [
+            format!("\u{feff}{text}"),
+            text.replace('\n', "\r\n"),
+            text.replace('\n', " \n\n"),
+        ] {
+            assert_eq!(resume(saved.as_bytes()).0.unwrap(), 0, "{saved:?}");
+        }
+        // That is one long line, and not a torn one.
+        assert_error(
+            resume(text.replace('\n', "\r").as_bytes()).0,
+            "not the header",
+        );
     }
 }
 
@@ -147,13 +218,18 @@ fn absurd_sizes_are_refused() {
 
 #[test]
 fn another_run_or_another_file_is_refused() {
-    let refused =
-        |pipeline, domain, part| assert_error(run_on::<f64>(FIXTURE, pipeline, &domain).0, part);
-    refused(script().seed(8), domain(), "seed 7, not 8");
-    refused(script(), Domain::cube(3).unwrap(), "2 inputs, not 3");
-    refused(script(), Domain::cube(2).unwrap(), "other bounds");
-    refused(script(), Domain::ball(2).unwrap(), "other bounds");
-    assert_error(run_on(FIXTURE, script::<f32>(), &domain()).0, "precision");
+    for text in [FIXTURE, SECOND] {
+        let refused = |domain, part| assert_error(run_on(text, script::<f64>(), &domain).0, part);
+        refused(Domain::cube(3).unwrap(), "2 inputs, not 3");
+        refused(Domain::cube(2).unwrap(), "other bounds");
+        refused(Domain::ball(2).unwrap(), "other bounds");
+    }
+    let named = |names| domain().with_names(names).unwrap();
+    let written = run_on(b"", script::<f64>(), &named(["a", "b"])).1;
+    assert_error(
+        run_on(&written, script::<f64>(), &named(["b", "a"])).0,
+        "another order",
+    );
 
     let later = str::from_utf8(FIXTURE).unwrap();
     let later = later.replace("\"version\":1", "\"version\":99");
@@ -175,6 +251,50 @@ fn saving_a_model_does_not_destroy_a_journal() {
     let before = fs::read(&file).unwrap();
     assert_error(fit.unwrap().model.save(&file), "it is a journal");
     assert_eq!(fs::read(&file).unwrap(), before);
+}
+
+#[cfg(unix)]
+#[test]
+fn saving_through_a_link_writes_its_target_and_keeps_the_mode() {
+    use std::os::unix::fs::{PermissionsExt, symlink};
+
+    let folder = tempfile::tempdir().unwrap();
+    let (link, target) = (folder.path().join("link"), folder.path().join("target"));
+    symlink("target", &link).unwrap();
+    let model = |input: usize| {
+        let fit = Pipeline::<f64>::learn()
+            .budget(20)
+            .fit(|x| x[input], &domain());
+        fit.unwrap().model
+    };
+    model(0).save(&link).unwrap();
+    fs::set_permissions(&target, fs::Permissions::from_mode(0o600)).unwrap();
+    model(1).save(&link).unwrap();
+    assert!(link.is_symlink());
+    assert_eq!(
+        fs::read_to_string(&target).unwrap(),
+        model(1).to_json().unwrap() + "\n"
+    );
+    assert_eq!(
+        target.metadata().unwrap().permissions().mode() & 0o777,
+        0o600
+    );
+}
+
+#[test]
+fn lines_from_a_writer_that_no_lock_kept_out_end_the_run_and_lose_nothing() {
+    let file = tempfile::NamedTempFile::new().unwrap();
+    let rival = SECOND
+        .split_inclusive(|&byte| byte == b'\n')
+        .next_back()
+        .unwrap();
+    let f = |x: ArrayView1<f64>| {
+        fs::write(&file, [&fs::read(&file).unwrap(), rival].concat()).unwrap();
+        x[0]
+    };
+    let result = Pipeline::learn().journal(file.path()).fit(f, &domain());
+    assert_error(result, "another run is writing");
+    assert_eq!(Runs::<f64>::load(&file).unwrap().len(), 2);
 }
 
 #[test]
@@ -201,12 +321,13 @@ proptest! {
     /// `Script` fails on any wrong value, and `run_on` on any change to a refused file.
     #[test]
     fn a_mutated_journal_is_refused_or_gives_the_right_values(
-        start in 0..FIXTURE.len(),
+        text in prop_oneof![Just(FIXTURE), Just(SECOND)],
+        start in any::<prop::sample::Index>(),
         removed in prop_oneof![0..3_usize, 0..200_usize],
         inserted in prop::collection::vec(prop_oneof![any::<u8>(), b'0'..=b'9', Just(b'\n')], 0..3),
     ) {
-        let mut mutated = FIXTURE.to_vec();
-        mutated.splice(start..(start + removed).min(FIXTURE.len()), inserted);
+        let (mut mutated, start) = (text.to_vec(), start.index(text.len()));
+        mutated.splice(start..(start + removed).min(text.len()), inserted);
         match resume(&mutated) {
             (Ok(_), after) => prop_assert_eq!(resume(&after).0.unwrap(), 0),
             (Err(error), _) => prop_assert!(matches!(error, ridgefn::Error::File { .. }), "{error}"),

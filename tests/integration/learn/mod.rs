@@ -7,9 +7,14 @@ mod cases;
 mod control;
 mod journal;
 mod journal_files;
+mod journal_reuse;
 mod near_ridges;
+mod outages;
+mod recheck;
 mod recovery;
+mod rounds;
 mod runs;
+mod sessions;
 mod spoiled;
 mod verdicts;
 

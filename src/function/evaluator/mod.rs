@@ -1,27 +1,23 @@
 //! The only way from a stage to f.
 
-use std::collections::HashMap;
+mod paying;
+mod resuming;
+mod rounds;
+
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
+use paying::Request;
 use serde::{Deserialize, Serialize};
 
-use super::batch::Ledger;
-use super::journal::{Entry, Key, gradient_key_of, key_of};
-use super::{Batch, Calibration, Function, Journal, Observer, Phase, Queries};
+use super::journal::{Call, Entry, Key, gradient_key_of, key_of};
+use super::ledger::Ledger;
+use super::{Calibration, Function, Observer, Phase, Queries};
 use crate::context::Context;
 use crate::error::{Error, Result, require_count, require_finite};
 use crate::real::Real;
-use crate::runs::{Point, Recipe, Role, Runs};
-
-/// Enough points to debug a simulator with, without holding thousands of long vectors.
-const FAILURES_WITH_POINTS: usize = 100;
-
-/// Points with no shorter description are kept until their entries reach this many.
-const MOST_STORED_ENTRIES: usize = 1 << 23;
-
-/// No batch is filled up to more than this part of a budget, or nothing would be left to adapt.
-const LEAST_ROUNDS: usize = 8;
+use crate::runs::{Recipe, Role, Run, Runs};
 
 /// A run of f that gave no number.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -43,13 +39,20 @@ pub struct Evaluator<'f, T: Real> {
     function: &'f mut dyn Function<T>,
     context: Context,
     ledger: Ledger,
-    min_batch: usize,
+    workers: usize,
+    /// The most batches.
+    rounds: Option<usize>,
     known: HashMap<Key, T>,
     /// An adaptive sampler asks at one point round after round. Gradients are too long to keep all.
     last_gradient: Option<(Key, Array1<T>)>,
     failures: Vec<Failure<T>>,
     calibration: Option<Calibration<T>>,
     runs: Runs<T>,
+    /// Random runs that are paid for and not yet among the `runs`, and how many the journal gave.
+    held: VecDeque<Run<T>>,
+    inherited_tests: usize,
+    /// Whether f has yet to be compared with the journal's calls of version 1.
+    rechecks_version_1: bool,
     /// The values of the runs that were given, by point. They cost nothing.
     given: HashMap<Key, Option<T>>,
     /// The values that came from there.
@@ -71,7 +74,11 @@ impl<'f, T: Real> Evaluator<'f, T> {
             runs: Runs::new(context.domain.clone()),
             context,
             ledger: Ledger::default(),
-            min_batch: 1,
+            workers: 1,
+            rounds: None,
+            held: VecDeque::new(),
+            inherited_tests: 0,
+            rechecks_version_1: false,
             known: HashMap::new(),
             last_gradient: None,
             failures: Vec::new(),
@@ -84,43 +91,19 @@ impl<'f, T: Real> Evaluator<'f, T> {
         })
     }
 
-    pub(crate) fn with_limits(mut self, budget: Option<usize>, min_batch: usize) -> Self {
-        self.ledger.progress.budget = budget;
-        self.min_batch =
-            min_batch.min(budget.map_or(usize::MAX, |budget| budget.div_ceil(LEAST_ROUNDS)));
+    pub(crate) fn with_limits(mut self, budget: Option<usize>, workers: usize) -> Self {
+        (self.ledger.progress.budget, self.workers) = (budget, workers);
         self
     }
 
-    pub(crate) fn with_records(
-        mut self,
-        journal: Option<Journal>,
-        observer: Option<Arc<Observer>>,
-    ) -> Self {
-        self.ledger.journal = journal;
+    pub(crate) fn with_observer(mut self, observer: Option<Arc<Observer>>) -> Self {
         self.ledger.observer = observer;
         self
-    }
-
-    /// Starts the record with runs that the user already has.
-    pub(crate) fn with_runs(mut self, runs: Runs<T>) -> Result<Self> {
-        for index in 0..runs.len() {
-            (self.given).insert(key_of(runs.point(index)?.view()), runs.sound_value(index));
-        }
-        self.known.extend(
-            self.given
-                .iter()
-                .filter_map(|(&key, &value)| Some((key, value?))),
-        );
-        Ok(Self { runs, ..self })
     }
 
     /// Every run so far.
     pub fn runs(&self) -> &Runs<T> {
         &self.runs
-    }
-
-    pub(crate) fn take_runs(&mut self) -> Runs<T> {
-        std::mem::replace(&mut self.runs, Runs::new(self.context.domain.clone()))
     }
 
     /// The settings of the run.
@@ -156,68 +139,12 @@ impl<'f, T: Real> Evaluator<'f, T> {
         recipe: Option<Recipe<T>>,
         point: impl Fn(usize) -> Array1<T> + Sync,
     ) -> Result<Vec<Option<T>>> {
-        let (mut values, mut new) = (vec![None; count], Vec::new());
-        for (index, value) in values.iter_mut().enumerate() {
-            let key = (!self.given.is_empty())
-                .then(|| self.key(point(index)))
-                .transpose()?;
-            match key.and_then(|key| self.given.get(&key)) {
-                Some(&given) => (*value, self.reused) = (given, self.reused + 1),
-                None => new.push(index),
-            }
-        }
-        new.truncate(self.remaining());
-        if new.is_empty() {
-            return Ok(values);
-        }
-        let spent = self.queries().total();
-        self.ledger.progress.queries.batches += 1;
-        // Probes are not asked for again, and a digest costs as much as making the point.
-        let remember = new.iter().any(|&index| role(index) != Role::Probe);
-        let keyed = remember || self.ledger.journal.is_some();
-        let make = |place: usize| point(new[place]);
-        let batch = Batch::new(
-            new.len(),
-            keyed,
-            &make,
-            &self.context.domain,
-            &mut self.ledger,
-        );
-        self.function.evaluate(&batch);
-        let slots = batch.finish()?;
-        for (place, (slot, &index)) in slots.iter().zip(&new).enumerate() {
-            let outcome = match &slot.entry {
-                Some(Entry::Value(value)) => Ok(T::of(*value)),
-                Some(Entry::Failed(reason)) => {
-                    let point = (self.failures.len() < FAILURES_WITH_POINTS)
-                        .then(|| self.context.domain.to_user(point(index)))
-                        .transpose()?;
-                    self.failures.push(Failure {
-                        query: spent + place + 1,
-                        reason: reason.clone(),
-                        point,
-                    });
-                    Err(reason.clone())
-                }
-                _ => continue,
-            };
-            values[index] = outcome.as_ref().ok().copied();
-            let kept = match &recipe {
-                Some(recipe) => Point::Made(recipe.clone(), index),
-                None if self.stored + self.context.dim() > MOST_STORED_ENTRIES => Point::Dropped,
-                None => {
-                    self.stored += self.context.dim();
-                    Point::Stored(point(index).into())
-                }
-            };
-            self.runs.push(kept, role(index), outcome);
-        }
-        for (slot, index) in slots.into_iter().zip(new) {
-            values[index].take_if(|value| self.screens_penalties() && self.runs.is_penalty(*value));
-            self.known
-                .extend(slot.key.zip(values[index]).filter(|_| remember));
-        }
-        Ok(values)
+        self.pay(Request {
+            roles: (0..count).map(role).collect(),
+            point: &point,
+            recipe,
+            holds_tests: false,
+        })
     }
 
     fn key(&self, point: Array1<T>) -> Result<Key> {
@@ -249,6 +176,11 @@ impl<'f, T: Real> Evaluator<'f, T> {
         Ok(values)
     }
 
+    /// Whether a run at this point was given, be it a failed one.
+    pub(crate) fn is_given(&self, point: ArrayView1<T>) -> Result<bool> {
+        Ok(self.given.contains_key(&self.key(point.to_owned())?))
+    }
+
     /// f at a point, if it has been paid for.
     pub(crate) fn known_value(&self, point: ArrayView1<T>) -> Result<Option<T>> {
         Ok(self.known.get(&self.key(point.to_owned())?).copied())
@@ -257,7 +189,7 @@ impl<'f, T: Real> Evaluator<'f, T> {
     /// The gradient that the function supplies, in normalised coordinates, for one query. Asking
     /// again at the same point straight away costs nothing.
     pub fn gradient(&mut self, point: ArrayView1<T>) -> Result<Option<Array1<T>>> {
-        let domain = &self.context.domain;
+        let domain = self.context.domain.clone();
         let point = domain.to_user(point.to_owned())?;
         let key = gradient_key_of(point.view());
         match &self.last_gradient {
@@ -265,9 +197,19 @@ impl<'f, T: Real> Evaluator<'f, T> {
             _ if self.remaining() == 0 => return Ok(None),
             _ => {}
         }
-        self.ledger.progress.queries.batches += 1;
-        let gradient = match self.ledger.replay(key) {
-            Some(Entry::Gradient(gradient)) => gradient.into_iter().map(T::of).collect(),
+        self.begin_batch();
+        let call = Call {
+            point: point.view(),
+            key,
+            role: Role::Chosen,
+            is_held_out: false,
+        };
+        let recalled = (self.ledger.journal.as_mut()).and_then(|journal| journal.claim::<T>(key));
+        let gradient = match recalled.map(|recalled| recalled.entry) {
+            Some(ref entry @ Entry::Gradient(ref gradient)) => {
+                self.ledger.replay(entry);
+                gradient.iter().copied().map(T::of).collect()
+            }
             _ => {
                 let remedy =
                     "this oracle needs one; use `WithGradient`, or a finite-difference oracle";
@@ -280,7 +222,7 @@ impl<'f, T: Real> Evaluator<'f, T> {
                     gradient.len(),
                 )?;
                 let entry = Entry::Gradient(gradient.iter().map(|value| value.f64()).collect());
-                self.ledger.record(key, &entry)?;
+                self.ledger.record(Some(&call), &entry)?;
                 gradient
             }
         };
@@ -299,14 +241,16 @@ impl<'f, T: Real> Evaluator<'f, T> {
 
     /// Runs `work`, and ends it at its first failed run with [`Error::FunctionFailed`].
     pub fn strictly<R>(&mut self, work: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
-        let before = self.failures.len();
-        let outer = self.ledger.failures_allowed.replace(before);
+        let (before, new_before) = (self.failures.len(), self.ledger.new_failures);
+        let outer = (self.ledger.failures_allowed).replace(self.ledger.progress.failures);
         let result = work(self);
         self.ledger.failures_allowed = outer;
+        // Or the same failure would end every later run on this journal.
+        self.ledger.retry_later(new_before)?;
         match self.failures.get(before) {
             Some(Failure { query, reason, .. }) => Err(Error::FunctionFailed {
                 query: *query,
-                reason: reason.clone(),
+                reason: reason.clone().into(),
             }),
             None => result,
         }
@@ -332,18 +276,30 @@ impl<'f, T: Real> Evaluator<'f, T> {
         self.ledger.progress.budget
     }
 
-    /// The queries left: `usize::MAX` with no budget, and 0 once the run is cancelled.
+    /// The queries left: `usize::MAX` with no budget, and 0 once the run is cancelled or has had its rounds.
     pub fn remaining(&self) -> usize {
+        match self.rounds_left() {
+            Some(0) => 0,
+            _ => self.unspent(),
+        }
+    }
+
+    fn unspent(&self) -> usize {
         match self.budget() {
-            _ if self.ledger.is_stopped() => 0,
+            _ if self.is_stopped() => 0,
             Some(budget) => budget.saturating_sub(self.queries().total()),
             None => usize::MAX,
         }
     }
 
-    /// The batch size below which the user's workers stand idle.
-    pub fn min_batch(&self) -> usize {
-        self.min_batch
+    /// Whether the run was cancelled, or f is down.
+    pub(crate) fn is_stopped(&self) -> bool {
+        self.ledger.is_stopped()
+    }
+
+    /// Why f failed where it had worked before, if that ended the run.
+    pub(crate) fn outage(&self) -> Option<&str> {
+        self.ledger.outage.as_deref()
     }
 
     /// The failed runs so far.
@@ -367,6 +323,10 @@ impl<'f, T: Real> Evaluator<'f, T> {
             self.calibration = Some(calibration);
         }
         Ok(())
+    }
+
+    pub(crate) fn set_calibration(&mut self, calibration: Calibration<T>) {
+        self.calibration = Some(calibration);
     }
 
     pub(crate) fn set_centre(&mut self, centre: Option<Array1<T>>) {
