@@ -25,8 +25,10 @@ const MOST_POINTS: usize = 8;
 /// f agrees once its mean squared difference from the record is within this factor of what its noise gives.
 const ORDINARY_RATIO: f64 = 4.0;
 
-/// It has changed once noise would give so large a difference no more often than this.
-const FALSE_ALARMS: f64 = 1e-4;
+/// It has changed once noise would give so large a difference no more often than this: while more
+/// points can be tried, and in the end.
+const EARLY_FALSE_ALARMS: f64 = 1e-4;
+const FALSE_ALARMS: f64 = 3e-3;
 
 /// Under noise, two functions may agree at a point or two by chance, and so may two calls.
 const LEAST_PAIRS: usize = 3;
@@ -95,14 +97,14 @@ pub(super) fn recheck<T: Real>(
                 continue;
             } else if (rms(&differences) / rms(&scatter)).powi(2) <= ORDINARY_RATIO {
                 return Ok(());
-            } else if is_beyond_chance(&differences, &scatter) {
+            } else if chance(&differences, &scatter) < EARLY_FALSE_ALARMS {
                 break;
             }
         }
     }
     let problem = match (worst, failure) {
         (None, None) => return Ok(()),
-        (Some(_), _) if !is_beyond_chance(&differences, &scatter) => return Ok(()),
+        (Some(_), _) if chance(&differences, &scatter) >= FALSE_ALARMS => return Ok(()),
         (Some([before, now]), _) => format!(
             "f has changed: it gives {now:?} at a point where the journal has {before:?}; \
              give the new f a journal of its own"
@@ -118,11 +120,12 @@ pub(super) fn recheck<T: Real>(
     })
 }
 
-fn is_beyond_chance(differences: &[f64], scatter: &[f64]) -> bool {
+/// How often noise alone gives differences so large against the scatter.
+fn chance(differences: &[f64], scatter: &[f64]) -> f64 {
     let (ratio, pairs) = ((rms(differences) / rms(scatter)).powi(2), scatter.len());
     match FisherSnedecor::new(pairs as f64, pairs as f64) {
-        Ok(law) if ratio.is_finite() => law.sf(ratio) < FALSE_ALARMS,
-        _ => true,
+        Ok(law) if ratio.is_finite() => law.sf(ratio),
+        _ => 0.0,
     }
 }
 

@@ -88,7 +88,7 @@ impl<T: Real> Pipeline<T> {
             findings,
             model,
             derivatives,
-            queries: f.queries(),
+            queries: f.all_queries(),
             replayed: f.replayed(),
             failures: f.failures().to_vec(),
             noise: f.calibration().map(|calibration| calibration.noise),
@@ -214,7 +214,7 @@ impl<T: Real> Pipeline<T> {
                 systems: self.sample(f, cx)?.systems,
                 order: self.oracle.order(),
                 domain: domain.clone(),
-                queries: f.queries().total(),
+                queries: f.all_queries().total(),
             })
         };
         let journal = self.open_journal(domain, Access::Run)?;

@@ -55,7 +55,9 @@ pub struct Evaluator<'f, T: Real> {
     rechecks_version_1: bool,
     /// The values of the runs that were given, by point. They cost nothing.
     given: HashMap<Key, Option<T>>,
-    /// The values that came from there.
+    /// The calls that looked for an outage.
+    outage_checks: usize,
+    /// The values that came from the runs given.
     reused: usize,
     /// The entries of the points that are kept whole.
     stored: usize,
@@ -84,6 +86,7 @@ impl<'f, T: Real> Evaluator<'f, T> {
             failures: Vec::new(),
             calibration: None,
             given: HashMap::new(),
+            outage_checks: 0,
             reused: 0,
             stored: 0,
             centre: None,
@@ -256,8 +259,15 @@ impl<'f, T: Real> Evaluator<'f, T> {
         }
     }
 
-    /// The queries so far.
+    /// The queries that stages have made so far. A call that looks for an outage is not among them, so
+    /// that a stage does the same when a journal answers it.
     pub fn queries(&self) -> Queries {
+        let mut queries = self.all_queries();
+        queries.calibration -= self.outage_checks;
+        queries
+    }
+
+    pub(crate) fn all_queries(&self) -> Queries {
         self.ledger.progress.queries
     }
 
@@ -287,7 +297,7 @@ impl<'f, T: Real> Evaluator<'f, T> {
     fn unspent(&self) -> usize {
         match self.budget() {
             _ if self.is_stopped() => 0,
-            Some(budget) => budget.saturating_sub(self.queries().total()),
+            Some(budget) => budget.saturating_sub(self.all_queries().total()),
             None => usize::MAX,
         }
     }

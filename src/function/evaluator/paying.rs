@@ -4,6 +4,7 @@ use ndarray::Array1;
 
 use super::{Evaluator, Failure};
 use crate::error::{Error, Result};
+use crate::function::Phase;
 use crate::function::batch::{Batch, Order, Slot};
 use crate::function::journal::{Entry, Recalled, Witness, key_of, outcome_of};
 use crate::function::recheck::{recheck, repeat};
@@ -42,7 +43,7 @@ impl<T: Real> Evaluator<'_, T> {
         if new.is_empty() {
             return Ok(values);
         }
-        let (spent, domain) = (self.queries().total(), self.context.domain.clone());
+        let (spent, domain) = (self.all_queries().total(), self.context.domain.clone());
         self.begin_batch();
         let roles = Vec::from_iter(new.iter().map(|&index| request.roles[index]));
         let order = Order {
@@ -194,7 +195,8 @@ impl<T: Real> Evaluator<'_, T> {
                 self.ledger.outage = Some(reason.clone());
                 self.ledger.retry_later(before)?;
             }
-            self.ledger.count(&entry);
+            self.during(Phase::Calibration, |f| f.ledger.count(&entry));
+            self.outage_checks += 1;
         }
         Ok(())
     }

@@ -137,7 +137,7 @@ fn the_first_format_does_not_answer_for_another_f() {
     fs::write(&file, FIXTURE).unwrap();
     let pipeline = script::<f64>().recheck(true).journal(file.path());
     let result = pipeline.fit(|x| x[0] * x[1] + 0.5, &domain());
-    assert_error(result, "it gives 4.0 at a point where the journal has 3.6");
+    assert_error(result, "it gives 0.5 at a point where the journal has 0.1");
     assert_eq!(fs::read(&file).unwrap(), FIXTURE);
 }
 
