@@ -61,7 +61,8 @@ impl Check {
         let is_ending = |finding: &Finding| {
             matches!(
                 finding,
-                Finding::BudgetSpent
+                Finding::Outage
+                    | Finding::BudgetSpent
                     | Finding::DiminishingReturns
                     | Finding::Penalty { .. }
                     | Finding::Outliers(_)

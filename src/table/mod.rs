@@ -141,6 +141,8 @@ fn assemble<T: Real>(
         derivatives: Derivatives::from_rows(Array2::zeros((0, 0)).view()),
         queries: Queries::default(),
         replayed: 0,
+        outage: None,
+        journal_notes: Vec::new(),
         failures: Vec::new(),
         noise: None,
         seed: cx.seed,
