@@ -7,6 +7,7 @@ predictor misses. The rivals' scores are kept under target/real; delete it to me
 import argparse
 import functools
 import warnings
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
@@ -59,10 +60,12 @@ def score_rival(case: Case, name: str, budget: int, seed: int) -> Array:
     return np.array([case.sine(answer[0]), case.missed(answer[1])] if answer else [np.inf] * 2)
 
 
-def best_rival(case: Case, budget: int, seeds: range) -> tuple[float, float, str]:
+def best_rival(
+    case: Case, budget: int, seeds: range, names: Iterable[str] = RIVALS
+) -> tuple[float, float, str]:
     """The least median sine, the least median share, and whose that share is."""
     medians = {}
-    for name in RIVALS:
+    for name in names:
         scores = [
             cached(
                 f"{case.name}-{name}-{budget}-{seed}",

@@ -32,6 +32,10 @@ impl Gap {
         matches!(self, Self::Slab { ends, .. } if ends.iter().any(|end| end.abs() == f64::MAX))
     }
 
+    pub fn any_holds(gaps: &[Self], point: ArrayView1<f64>) -> bool {
+        gaps.iter().any(|gap| gap.contains(point))
+    }
+
     pub fn contains(&self, point: ArrayView1<f64>) -> bool {
         match self {
             Self::Slab { weights, ends } => {

@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2, AsArray, Axis, Ix2};
 
-use super::{GaussianProcess, Model, Profile, ProfileFunction};
+use super::{Gap, GaussianProcess, Model, Profile, ProfileFunction};
 use crate::context::Context;
 use crate::error::{Error, Result, require_count, require_finite};
 use crate::function::{Evaluator, IntoOutcome, Serial};
@@ -151,7 +151,7 @@ impl<T: Real> Model<T> {
         if !self.gaps.is_empty() {
             let normalised = self.domain.normalise(points.mapv(T::f64).view())?;
             for (covered, point) in covered.iter_mut().zip(normalised.rows()) {
-                *covered &= !self.gaps.iter().any(|gap| gap.contains(point));
+                *covered &= !Gap::any_holds(&self.gaps, point);
             }
         }
         let rows = covered.into_iter().zip(self.domain.holds(points)?);

@@ -25,6 +25,10 @@ const MOST_ROOM: f64 = 100.0;
 const EXACT: f64 = 0.01;
 const MOST_OF_FOLDS: f64 = 3.0;
 
+/// On the inputs, left-out errors can flatter without limit, and the rows that a fold lacks leave at least
+/// about this share of its error.
+const LEAST_OF_FOLDS: f64 = 0.6;
+
 /// An interval allows this factor for the variance of f, and that for an error that one block holds.
 const MARGIN_OF_VARIANCE: f64 = 1.1;
 const MARGIN_OF_TAILS: f64 = 2.0;
@@ -84,7 +88,11 @@ impl Assessment {
         };
         let estimate = |shrinkage| {
             let left_out = by_block(&rows, &fit.errors, shrinkage);
-            let found = mean_square(&by_block(&tested, &errors, shrinkage), &left_out, 0.0);
+            let tested = by_block(&tested, &errors, shrinkage);
+            let mut found = mean_square(&tested, &left_out, 0.0);
+            if fit.process.stored.frame.span.is_none() {
+                found[0] = found[0].max(LEAST_OF_FOLDS * rms(&tested.to_vec()).powi(2));
+            }
             let over = Some(sample).filter(|_| region.is_stated);
             (
                 found,

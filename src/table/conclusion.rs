@@ -12,7 +12,6 @@ use crate::data::Directions;
 use crate::error::Result;
 use crate::estimator::TruncatedSvd;
 use crate::fitting::{Quadrature, Rows};
-use crate::model::process::Stored;
 use crate::model::{GaussianProcess, Model, Profile};
 use crate::pipeline::{Population, Sampled, Source};
 use crate::real::Real;
@@ -20,6 +19,9 @@ use crate::synthesizer::surrogate::{directions, finish, inflate};
 
 /// The error in the slopes is taken from at most this many times the estimate of what is missed.
 const MARGIN_OF_ERROR: f64 = 2.0;
+
+/// In so few coordinates a kernel resolves f, and what it takes for noise is noise.
+const FEW_COORDINATES: usize = 12;
 
 pub(super) struct Conclusion<T: Real> {
     pub model: Model<T>,
@@ -177,10 +179,9 @@ impl Fitting<'_> {
         let missed = upper.min(MARGIN_OF_ERROR * estimate);
         let mut variances =
             Array1::from_elem(self.cx.dim(), missed / self.rows.blocks.len() as f64);
-        // If the kernel reads all that f depends on, its noise is no part of f, and harms the slopes only
-        // as it does in any regression.
-        let Stored { frame, summary, .. } = &*process.stored;
-        let unseen = match frame.span.is_some() || summary.leading.len() == frame.dim() {
+        // Then the noise is no part of f, and harms the slopes only as it does in any regression.
+        let frame = &process.stored.frame;
+        let unseen = match frame.dim() <= FEW_COORDINATES {
             true => estimate - assessed.noise + variances[0] * frame.inputs.len() as f64,
             false => missed,
         };

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ndarray::{Array1, ArrayView1, s};
+use ndarray::{Array1, s};
 use rayon::prelude::*;
 
 use crate::error::Result;
@@ -17,8 +17,16 @@ const MOST_IN_A_FOLD: usize = 500;
 /// Folds are fitted until this many blocks have been held out.
 const AMPLE_TESTS: usize = 80;
 
-/// Factors on the root mean square error of each kind. The plainest gains most from the rows held out.
-const HANDICAPS: [f64; 3] = [0.95, 1.0, 1.0];
+/// Factors on the root mean square error of each kind. The plainest gains most from the rows held out,
+/// and a span is the most erratic.
+const HANDICAPS: [f64; 3] = [0.98, 1.0, 1.1];
+const CURVED: usize = 1;
+const ON_A_SPAN: usize = 2;
+
+/// All the rows may find a span that folds miss. That is believed if it leaves under this share of the
+/// error of the best other kind, and that share of the variance.
+const DECISIVE: f64 = 0.3;
+const NEARLY_EXACT: f64 = 0.005;
 
 pub(super) struct Validated {
     /// Of the first rows, as many as a process holds.
@@ -35,68 +43,70 @@ struct Fold {
 
 impl Fold {
     fn new(search: &Search, held: Range<usize>) -> Result<Self> {
-        let kept = (0..held.start)
-            .chain(held.end..search.rows.len())
-            .take(MOST_FOR_SEARCH);
-        let trials = Search {
-            rows: &search.rows.select(&Vec::from_iter(kept)),
-            ..*search
-        }
-        .trials()?;
+        let kept = (0..held.start).chain(held.end..search.rows.len());
+        let rows = &search
+            .rows
+            .select(&Vec::from_iter(kept.take(MOST_FOR_SEARCH)));
+        let trials = Search { rows, ..*search }.trials()?;
         Ok(Self { held, trials })
     }
 
-    /// The root mean square error of each kind at the held rows.
-    fn scores(&self, rows: &Rows) -> Array1<f64> {
-        let size = |trial| rms(&errors(trial, rows, self.held.clone()).to_vec());
-        self.trials.iter().map(size).collect()
+    fn errors(&self, kind: usize, rows: &Rows) -> Array1<f64> {
+        let (process, held) = (&self.trials[kind].fit.process, self.held.clone());
+        let x = process
+            .stored
+            .frame
+            .read(rows.x.slice(s![held.clone(), ..]));
+        process.means(x.view()) - rows.y.slice(s![held])
+    }
+
+    /// The logarithm of each kind's error, since a span that one fold misses is no worse for that with
+    /// all the rows. It is 0 at the goal and below.
+    fn scores(&self, search: &Search) -> Array1<f64> {
+        let goal = search.goal.sqrt() * standard_deviation(&search.rows.y.to_vec());
+        let size = |kind: usize| HANDICAPS[kind] * rms(&self.errors(kind, search.rows).to_vec());
+        Array1::from_shape_fn(HANDICAPS.len(), |kind| (size(kind) / goal).max(1.0).ln())
     }
 }
 
 impl Validated {
     pub fn new(search: &Search) -> Result<Self> {
         let rows = search.rows;
-        let enough = search.goal.sqrt() * standard_deviation(&rows.y.to_vec());
-        let (mut fitted, mut scores) = (Vec::new(), Array1::<f64>::zeros(3));
-        for pair in folds(rows).chunks(2) {
-            let pair = pair.par_iter().map(|held| Fold::new(search, held.clone()));
-            let mut are_exact = true;
-            for fold in pair.collect::<Result<Vec<_>>>()? {
-                // Logarithms, since a span that one fold misses is no worse for that with all the rows.
-                let own = fold.scores(rows).mapv(|error| error.max(enough));
-                are_exact &= own.iter().any(|&error| error == enough);
-                scores += &((own * &ArrayView1::from(&HANDICAPS)).ln() * fold.held.len() as f64);
-                fitted.push(fold);
-            }
-            if are_exact {
-                break;
-            }
-        }
-        // A tie goes to the span, which says more.
-        let mut kind =
-            2 - position_of_largest(scores.iter().rev().map(|score| -score)).unwrap_or(0);
-        let first = &mut fitted[0];
-        if first.held.start > MOST_FOR_SEARCH {
-            let rows = &rows.first(first.held.start.min(GaussianProcess::MAX_POINTS));
-            first.trials[kind] =
-                Search { rows, ..*search }.continued(first.trials[kind].clone())?;
-        }
-        let mut best = first.trials[kind].clone();
-        if best.fit.process.points() + MOST_IN_A_FOLD / 2 < GaussianProcess::MAX_POINTS {
-            let search = Search {
-                rows: &rows.first(GaussianProcess::MAX_POINTS),
-                ..*search
-            };
-            best = search.continued(best)?;
-            if let Some(better) = search.breakthrough(&best, first.trials[1].clone())? {
-                (best, kind) = (better, 2);
-            }
-        }
-        let tests = (fitted.iter()).flat_map(|fold| {
-            fold.held
-                .clone()
-                .zip(errors(&fold.trials[kind], rows, fold.held.clone()))
+        let whole = || {
+            (rows.len() <= MOST_FOR_SEARCH)
+                .then(|| search.trials())
+                .transpose()
+        };
+        let (whole, folds) = rayon::join(whole, || fitted_folds(search));
+        let mut folds = folds?;
+        let weighted = |fold: &Fold| fold.scores(search) * fold.held.len() as f64;
+        let scores = (folds.iter()).fold(Array1::zeros(HANDICAPS.len()), |sum, fold| {
+            sum + weighted(fold)
         });
+        // A tie goes to the span, which says more.
+        let mut kind = ON_A_SPAN
+            - position_of_largest(scores.iter().rev().map(|score: &f64| -score)).unwrap_or(0);
+
+        let best = match whole? {
+            Some(trials) => {
+                let believed = (DECISIVE * trials[kind].error)
+                    .clamp(search.goal.min(NEARLY_EXACT), NEARLY_EXACT);
+                if trials[ON_A_SPAN].is_on_span() && trials[ON_A_SPAN].error < believed {
+                    kind = ON_A_SPAN;
+                }
+                // Folds that found no span say nothing against one, or for it.
+                let is_untested = kind == ON_A_SPAN
+                    && trials[kind].error >= believed
+                    && folds.iter().all(|fold| !fold.trials[kind].is_on_span());
+                match if is_untested { CURVED } else { kind } {
+                    // One more pass takes in the inputs that the last one found.
+                    CURVED => search.continued(trials[CURVED].clone())?,
+                    other => trials[other].clone(),
+                }
+            }
+            None => grown(search, &mut folds[0], kind)?,
+        };
+        let tests = (folds.iter()).flat_map(|fold| fold.held.clone().zip(fold.errors(kind, rows)));
         Ok(Self {
             fit: best.fit,
             tests: tests.collect(),
@@ -110,13 +120,30 @@ impl Validated {
     }
 }
 
-fn errors(trial: &Trial, rows: &Rows, held: Range<usize>) -> Array1<f64> {
-    let process = &trial.fit.process;
-    let x = process
-        .stored
-        .frame
-        .read(rows.x.slice(s![held.clone(), ..]));
-    process.means(x.view()) - rows.y.slice(s![held])
+/// Two exact folds are enough.
+fn fitted_folds(search: &Search) -> Result<Vec<Fold>> {
+    let mut fitted = Vec::new();
+    for pair in folds(search.rows).chunks(2) {
+        let pair = pair.par_iter().map(|held| Fold::new(search, held.clone()));
+        fitted.extend(pair.collect::<Result<Vec<_>>>()?);
+        if (fitted.iter()).all(|fold| fold.scores(search).iter().any(|&score| score == 0.0)) {
+            break;
+        }
+    }
+    Ok(fitted)
+}
+
+/// For a long table: gives one kind of the `fold` all its rows, and returns that with the held ones too.
+fn grown(search: &Search, fold: &mut Fold, kind: usize) -> Result<Trial> {
+    let with = |count: usize, trial: &Trial| {
+        let rows = &search.rows.first(count.min(GaussianProcess::MAX_POINTS));
+        match rows.len() > trial.fit.process.points() {
+            true => Search { rows, ..*search }.continued(trial.clone()),
+            false => Ok(trial.clone()),
+        }
+    };
+    fold.trials[kind] = with(fold.held.start, &fold.trials[kind])?;
+    with(search.rows.len(), &fold.trials[kind])
 }
 
 /// The rows that each fold holds out: whole blocks, from the end. If one block is nearly all the rows,

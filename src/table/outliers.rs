@@ -1,20 +1,19 @@
 //! Rows whose values stand far out from what the others say of f.
 
-use ndarray::Axis;
+use ndarray::{Array1, Axis};
 
 use super::held_out::Validated;
 use crate::error::Result;
 use crate::fitting::{Conditioned, Rows};
-use crate::linalg;
 use crate::statistics::standard_deviation;
 
-/// A row stands far out if its error is this many times that of nine rows in ten, each over the deviation
-/// that the process expected, and also that many times the spread of f.
+/// A row stands far out if its error is this many times that of nine rows in ten, and also that many times
+/// the spread of the others.
 const TIMES_THE_USUAL: f64 = 5.0;
 const TIMES_THE_SPREAD: f64 = 2.0;
 
 /// One such row can hide another, so they are sought this many times.
-const SEARCHES: usize = 4;
+const SEARCHES: usize = 6;
 
 /// The rows of a table that are believed so far.
 pub(super) struct Sound {
@@ -62,33 +61,33 @@ impl Sound {
     }
 }
 
+/// They are judged on the latent scale, on which a heavy tail of f is none.
 fn outliers(validated: &Validated, rows: &Rows) -> Vec<usize> {
     let Conditioned {
-        process,
-        errors,
-        surprises,
-        ..
+        latent, left_out, ..
     } = &validated.fit;
-    let sizes = surprises.abs();
-    let mut sorted = sizes.to_vec();
-    sorted.sort_by(f64::total_cmp);
-    let limit = TIMES_THE_USUAL * sorted[9 * sorted.len() / 10];
-    let (suspects, others): (Vec<usize>, Vec<usize>) =
-        (0..sizes.len()).partition(|&row| sizes[row] > limit);
-    let spread = standard_deviation(&rows.y.select(Axis(0), &others).to_vec());
-    // Where the others are all alike, the rare rows are all that f does.
-    let is_far = |error: f64| spread > 0.0 && error.abs() > TIMES_THE_SPREAD * spread;
-    let mut found = Vec::from_iter(
-        suspects
-            .into_iter()
-            .filter(|&row| is_far(errors[row] * process.stored.link.scale)),
-    );
-    // Rows beyond the process steer nothing, but would swamp its test.
-    let largest = linalg::largest_magnitude(errors.select(Axis(0), &others).view())
-        * process.stored.link.scale;
-    let beyond = validated.tests.iter().filter(|&&(row, error)| {
-        row >= sizes.len() && is_far(error) && error.abs() > TIMES_THE_USUAL * largest
-    });
-    found.extend(beyond.map(|&(row, _)| row));
+    let mut found = far_out(left_out, latent);
+    // Rows beyond those of the process steer nothing, but would swamp its test.
+    if rows.len() > latent.len() {
+        let (tested, errors) = validated.tested();
+        let far = far_out(&errors, &rows.y.select(Axis(0), &tested));
+        found.extend(
+            far.into_iter()
+                .map(|place| tested[place])
+                .filter(|&row| row >= latent.len()),
+        );
+    }
     found
+}
+
+fn far_out(errors: &Array1<f64>, values: &Array1<f64>) -> Vec<usize> {
+    let mut sizes = errors.abs().to_vec();
+    sizes.sort_by(f64::total_cmp);
+    let usual = sizes[9 * sizes.len() / 10];
+    let (mut suspects, others): (Vec<usize>, Vec<usize>) =
+        (0..sizes.len()).partition(|&row| errors[row].abs() > TIMES_THE_USUAL * usual);
+    let spread = standard_deviation(&values.select(Axis(0), &others).to_vec());
+    // Where the others are all alike, the rare rows are all that f does.
+    suspects.retain(|&row| spread > 0.0 && errors[row].abs() > TIMES_THE_SPREAD * spread);
+    suspects
 }

@@ -14,6 +14,7 @@ mod screening;
 mod search;
 mod spans;
 mod standardised;
+mod starts;
 mod turning;
 
 pub(crate) use blocks::Blocks;
@@ -72,6 +73,9 @@ pub(crate) struct Conditioned {
     pub errors: Array1<f64>,
     /// The same over the deviations that the process expected.
     pub surprises: Array1<f64>,
+    /// The values on the latent scale, and their errors there.
+    pub latent: Array1<f64>,
+    pub left_out: Array1<f64>,
     /// The least and greatest value, standardised as by the link.
     pub range: [f64; 2],
 }
@@ -326,6 +330,8 @@ impl Regression {
             process,
             errors,
             surprises,
+            latent,
+            left_out,
             range: y.range,
         })
     }

@@ -19,9 +19,6 @@ pub(crate) const MOST_FOR_SEARCH: usize = 800;
 /// The points at which a fit takes its own gradients.
 const SAMPLE: usize = 256;
 
-/// Left-out errors decide by themselves if one is under this share of the other.
-const DECISIVE: f64 = 0.3;
-
 /// Values of f, at points over all the free inputs.
 #[derive(Clone)]
 pub(crate) struct Rows {
@@ -57,7 +54,7 @@ pub(crate) struct Trial {
     pub(super) regression: Regression,
     pub fit: Conditioned,
     /// The mean square of the left-out errors, over the variance of the values.
-    pub(super) error: f64,
+    pub error: f64,
 }
 
 impl Trial {
@@ -114,21 +111,6 @@ impl Search<'_> {
             true => self.settled(earlier.regression),
             false => self.pass(earlier.regression, STEPS, None),
         }
-    }
-
-    /// A process on a span that is far better than `best`, as the last rows may make possible.
-    pub fn breakthrough(&self, best: &Trial, curved: Trial) -> Result<Option<Trial>> {
-        if best.is_on_span() && best.error < self.goal || self.rows.len() > MOST_FOR_SEARCH {
-            return Ok(None);
-        }
-        let is_same = !best.is_on_span() && !best.regression.is_plain;
-        let curved = if is_same {
-            best.clone()
-        } else {
-            self.continued(curved)?
-        };
-        Ok((self.on_a_span(&curved)?)
-            .filter(|trial| trial.error < (DECISIVE * best.error).max(self.goal)))
     }
 
     /// If they are too many for a process, those whose line or parabola best follows the values.

@@ -3,16 +3,15 @@
 //! No slopes give its span. So the leading axes of a process on the inputs start one, which is turned
 //! to suit the values, and which takes in or drops inputs as they prove to matter.
 
-use ndarray::{Array1, Array2, Axis, concatenate, s};
+use ndarray::{Array1, Array2, Axis, s};
 
 use super::screening::{self, beyond_chance};
 use super::search::{MOST_FOR_SEARCH, STEPS, Search, Trial};
+use super::starts::spanned;
 use super::{LEAST_AXIS, Regression, turning};
-use crate::data::orthonormal_rows;
 use crate::error::Result;
 use crate::fitting::{Spectrum, TotalDegree};
-use crate::linalg::{self, LeastSquares};
-use crate::model::process::Frame;
+use crate::linalg;
 
 /// A span of more directions than this is no easier to learn than the inputs are.
 const MOST_RANK: usize = 4;
@@ -39,9 +38,6 @@ const SHARE_OF_TAILS: f64 = 0.1;
 /// If this share of the error is noise, kernels for kinks cannot help.
 const MOSTLY_NOISE: f64 = 0.7;
 
-/// A longer difference is no slope.
-const LONGEST_STEP: f64 = 0.05;
-
 impl Search<'_> {
     /// The most inputs on which the rows can place so many directions.
     fn capacity(&self, rank: usize) -> usize {
@@ -66,67 +62,55 @@ impl Search<'_> {
         let negligible = (HOPELESS * start.error).max(LEAST_AXIS) * energies.sum();
         let needed =
             (1..=axes.nrows()).find(|&rank| energies.slice(s![rank..]).sum() <= negligible);
-        let mut ranked = Vec::from_iter(0..activity.len());
-        ranked.sort_by(|&a, &b| activity[b].total_cmp(&activity[a]));
 
         let mut best: Option<Trial> = None;
-        for rank in needed.unwrap_or(1).max(self.least_rank)..=MOST_RANK.min(axes.nrows()) {
-            let mut places = ranked[..self.capacity(rank).min(ranked.len())].to_vec();
-            if places.len() < ranked.len() {
-                // Spare inputs would only use up the rows. Any that is missed can join later.
-                let least = start.error * activity.sum() / self.rows.len() as f64;
-                let active = places
-                    .iter()
-                    .filter(|&&place| activity[place] > least)
-                    .count();
-                places.truncate(active.max(rank));
-            }
-            places.sort_unstable();
+        for rank in needed.unwrap_or(1).max(self.least_rank)..=MOST_RANK.min(axes.nrows() + 1) {
+            let places = self.support(&activity, rank, start.error);
             let inputs = Vec::from_iter(places.iter().map(|&place| frame.inputs[place]));
-            let mut rows = axes.slice(s![..rank, ..]).select(Axis(1), &places);
-            if let Some(best) = &best {
-                let known = best.regression.frame.span_on(&inputs);
-                rows = concatenate![Axis(0), known, rows.slice(s![rank - 1.., ..])];
-            }
-            let Some(frame) = spanned(inputs, rows)? else {
+            let axes = axes
+                .slice(s![..rank.min(axes.nrows()), ..])
+                .select(Axis(1), &places);
+            let (own, next) = axes.view().split_at(Axis(0), rank - 1);
+            let known = (best.as_ref()).map_or(own.to_owned(), |best| {
+                best.regression.frame.span_on(&inputs)
+            });
+            let errors = &best.as_ref().unwrap_or(start).fit.left_out;
+            let Some(frame) = self.starting_frame(inputs, known, next, errors)? else {
                 break;
             };
-            let trial = self.settled(Regression::new(frame, Array2::zeros((0, rank)).view())?)?;
-            let trial = match trial.error < HOPELESS * start.error {
-                true => self.polished(trial)?,
-                false => trial,
-            };
-            let is_gain = best
+            let found =
+                match self.settled(Regression::new(frame, Array2::zeros((0, rank)).view())?)? {
+                    trial if trial.error < HOPELESS * start.error => self.polished(trial)?,
+                    trial => trial,
+                };
+            if best
                 .as_ref()
-                .is_none_or(|best| trial.error < GAIN * best.error);
-            let is_last =
-                trial.error < self.goal || best.is_some() && trial.error > HOPELESS * start.error;
-            if is_gain {
-                best = Some(trial);
+                .is_some_and(|best| found.error >= GAIN * best.error)
+            {
+                break;
             }
-            if is_last || !is_gain {
+            let is_last =
+                found.error < self.goal || best.is_some() && found.error > HOPELESS * start.error;
+            best = Some(found);
+            if is_last {
                 break;
             }
         }
         Ok(best)
     }
 
-    /// The gradient, up to one factor, in each block that is a whole stencil of finite differences.
-    fn measured_gradients(&self, frame: &Frame) -> Result<Array2<f64>> {
-        let mut gradients = Array2::zeros((0, frame.dim()));
-        let size = linalg::largest_magnitude(self.rows.y.view()).max(f64::MIN_POSITIVE);
-        for block in (self.rows.blocks.members().iter()).filter(|block| block.len() > frame.dim()) {
-            let own = self.rows.select(block);
-            let (x, y) = (frame.read(own.x.view()), own.y / size);
-            let steps = &x - &x.row(0);
-            if linalg::largest_magnitude(steps.view()) < LONGEST_STEP {
-                let gradient = LeastSquares::new(steps.view())?.solve_one((&y - y[0]).view());
-                gradients
-                    .push_row(gradient.view())
-                    .expect("the widths agree");
-            }
+    /// The places in `activity` of the inputs on which a span starts: all, if the rows allow.
+    fn support(&self, activity: &Array1<f64>, rank: usize, error: f64) -> Vec<usize> {
+        let (mut places, capacity) = (Vec::from_iter(0..activity.len()), self.capacity(rank));
+        if capacity < places.len() {
+            // Spare inputs would only use up the rows. Any that is missed can join later.
+            let least = error * activity.sum() / self.rows.len() as f64;
+            places.sort_by(|&a, &b| activity[b].total_cmp(&activity[a]));
+            let active = places.partition_point(|&place| activity[place] > least);
+            places.truncate(active.max(rank).min(capacity));
+            places.sort_unstable();
         }
-        Ok(gradients)
+        places
     }
 
     /// Turns the span until that no longer pays.
@@ -231,13 +215,4 @@ impl Search<'_> {
             ..trial.regression.clone()
         }))
     }
-}
-
-/// The frame of these `rows`, unless they depend on each other.
-fn spanned(inputs: Vec<usize>, rows: Array2<f64>) -> Result<Option<Frame>> {
-    if rows.is_empty() || orthonormal_rows(rows.view())?.nrows() < rows.nrows() {
-        return Ok(None);
-    }
-    let span = Some(linalg::nearest_orthonormal(rows.view())?);
-    Ok(Some(Frame { inputs, span }))
 }

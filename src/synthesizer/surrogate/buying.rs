@@ -11,7 +11,7 @@ use crate::data::Subspace;
 use crate::error::Result;
 use crate::function::{Evaluator, Phase};
 use crate::real::Real;
-use crate::runs::Role;
+use crate::runs::{Recipe, Role};
 
 /// A round adds this share of the values so far, and at least that many.
 const GROWTH: f64 = 0.5;
@@ -83,24 +83,38 @@ impl<T: Real> Learner<T> {
         };
         // The last calls go to tests, without which the error of the model would be unknown.
         let spare = left.saturating_sub(cx.check_points.min((left + self.bought.runs) / 2));
+        let chosen = batch(GROWTH_WHEN_CHOSEN).min(spare);
+        let may_choose = chosen > 0 && !has_stalled && !self.choices_fail;
+        // Runs that leave gaps flatter a model, so it is not ready until it has seen into them.
+        let has_gaps =
+            self.filling.bought < self.filling.owed && (!is_ready || self.filling.bought == 0);
         match (candidates, &self.fit) {
             _ if f.rounds_left().is_some() => self.draw(f.round_size().min(left), f)?,
+            _ if has_gaps && may_choose => {
+                let points = self.filling.choose(chosen, &cx);
+                self.call(points, f)?
+            }
             _ if is_ready && cx.check_points > 0 => self.check(left, f)?,
-            (Some(candidates), Some(fit)) if spare > 0 && !has_stalled => {
-                let (count, recipe) = candidates.choose(batch(GROWTH_WHEN_CHOSEN).min(spare), fit);
-                let values = f.during(Phase::Profile, |f| {
-                    f.values_from(count, Role::Chosen, recipe)
-                })?;
-                let found = values.iter().flatten().count();
-                self.bought.runs += count;
-                self.bought.values += found;
-                self.choices_fail = count >= LEAST_BATCH && 4 * found < count;
+            (Some(candidates), Some(fit)) if may_choose => {
+                self.call(candidates.choose(chosen, fit), f)?
             }
             _ => {
                 self.test(all_or_a_share(batch(GROWTH), left), f)?;
             }
         }
         Ok(None)
+    }
+
+    /// Calls f at points that were chosen.
+    fn call(&mut self, (count, recipe): (usize, Recipe<T>), f: &mut Evaluator<T>) -> Result<()> {
+        let values = f.during(Phase::Profile, |f| {
+            f.values_from(count, Role::Chosen, recipe)
+        })?;
+        let found = values.iter().flatten().count();
+        self.bought.runs += count;
+        self.bought.values += found;
+        self.choices_fail = count >= LEAST_BATCH && 4 * found < count;
+        Ok(())
     }
 
     /// Tests the model as it stands, until the check is complete or fails.

@@ -5,6 +5,7 @@ use ndarray::{Array1, Array2, Axis};
 use super::Learned;
 use super::accuracy::{Round, Test, variance};
 use super::buying::{Bought, LEAST_BATCH};
+use super::filling::Filling;
 use super::table::{Start, Table};
 use crate::check::{Evidence, Finding};
 use crate::context::Context;
@@ -64,6 +65,7 @@ pub(crate) struct Learner<T: Real> {
     /// The calls of f that it leaves to later stages.
     pub(super) reserve: usize,
     pub(super) bought: Bought,
+    pub(super) filling: Filling,
     /// Whether chosen points have mostly failed. Where f fails there are no runs, so a choice would go
     /// there again and again.
     pub(super) choices_fail: bool,
@@ -97,6 +99,7 @@ impl<T: Real> Learner<T> {
             sample,
             reserve: 0,
             bought: Bought::default(),
+            filling: Filling::new(f.runs(), &frame, cx)?,
             choices_fail: false,
         })
     }

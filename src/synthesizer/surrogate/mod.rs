@@ -5,6 +5,7 @@ mod buying;
 mod candidates;
 mod conclusion;
 mod directions;
+mod filling;
 mod finish;
 mod learner;
 mod stopping;

@@ -1,7 +1,7 @@
 //! Tables that are no random sample of their domain.
 
 use ridgefn::ndarray::{Array1, Array2, ArrayView1, Axis, array, s};
-use ridgefn::{Domain, Finding, Fit, Model, Real, Verdict, from_samples};
+use ridgefn::{Domain, Finding, Fit, Model, Pipeline, Real, Role, Verdict, from_samples};
 
 use super::{assert_says, uniform};
 
@@ -181,4 +181,37 @@ fn dependent_inputs_are_named_and_have_wide_intervals() {
         "{margins}"
     );
     assert!(fit.bootstrap(40).unwrap().distances[0].upper > 0.9);
+}
+
+#[test]
+fn learn_makes_a_blind_design_good_and_buys_mostly_what_it_lacks() {
+    for (x, f, _) in blind_designs() {
+        let pipeline = Pipeline::learn().runs(&x, &x.map_axis(Axis(1), f));
+        let fit = pipeline.fit(f, &Domain::cube(x.ncols()).unwrap()).unwrap();
+        let error = missed(&fit, f, &uniform(2000, x.ncols(), 9));
+        assert!(
+            fit.verdict() == Verdict::Good && error < 1e-3,
+            "{error}\n{fit}"
+        );
+    }
+
+    // No ridge, with rows on one side of x2 only.
+    let f: Function =
+        |x| x.mapv(|entry| (2.0 * entry).sin()).sum() + 2.0 * x[2].max(0.0).powi(2) * x[0];
+    let mut x = uniform(200, 8, 0);
+    x.column_mut(2).mapv_inplace(|entry| -entry.abs());
+    let pipeline = Pipeline::learn()
+        .runs(&x, &x.map_axis(Axis(1), f))
+        .budget(300);
+    let runs = pipeline.fit(f, &Domain::cube(8).unwrap()).unwrap().runs;
+    let (points, roles) = (
+        runs.x().unwrap(),
+        runs.as_slice().iter().map(|run| run.role),
+    );
+    let new = roles
+        .zip(points.column(2))
+        .filter(|(role, _)| matches!(role, Role::Chosen | Role::Test));
+    let sides = Vec::from_iter(new.map(|(_, &entry)| entry > 0.0));
+    let unseen = sides.iter().filter(|&&side| side).count();
+    assert!(3 * unseen > 2 * sides.len(), "{unseen} of {}", sides.len());
 }

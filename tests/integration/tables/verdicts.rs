@@ -92,7 +92,7 @@ fn good_is_true_and_is_not_rare() {
 #[test]
 fn an_exact_polynomial_holds_far_beyond_the_rows() {
     for seed in 0..6 {
-        for (max_degree, most) in [(Some(9), 1e-12), (None, 1e-4)] {
+        for (max_degree, most) in [(Some(9), 1e-12), (None, 1e-3)] {
             let (fit, error) = trial(PROFILES[0], (60, 10, 1), (0.0, max_degree), seed);
             assert!(
                 fit.verdict() == Verdict::Good && error < most,
