@@ -135,7 +135,10 @@ def clustered(rng: Random, count: int, dim: int) -> Design:
 
 
 def correlated(rng: Random, count: int, dim: int) -> Design:
-    share, (common, own) = rng.choice([0.5, 0.9, 0.99]), rng.normal(size=(2, FRESH_POINTS + count, dim))
+    share, (common, own) = (
+        rng.choice([0.5, 0.9, 0.99]),
+        rng.normal(size=(2, FRESH_POINTS + count, dim)),
+    )
     return _split((np.sqrt(share) * common[:, :1] + np.sqrt(1 - share) * own) / 3)
 
 
