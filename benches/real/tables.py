@@ -1,4 +1,4 @@
-"""`from_samples` on random runs of real simulators, beside the best of four other tools on the same.
+"""`from_samples` on real simulators, beside the best of four other tools on the same random runs.
 
 A cell is the median share of the variance that the predictor misses.
 """

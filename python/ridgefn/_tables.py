@@ -50,10 +50,12 @@ def from_samples(
     log_scales: LogScales = False,
     max_degree: int | None = None,
 ) -> Fit:
-    """Directions and a polynomial profile from the values `y` of f at the rows of `X`.
+    """The model of `learn`, fitted to the values `y` of f at the rows of `X`.
 
-    Without `bounds`, each input's are its least and greatest value. By default the data decide the
-    `rank` and the degree. `learn` describes the other options.
+    The verdict and the error are for the `bounds`, and `advice` names any runs that the table lacks
+    for them. Without `bounds` they are for points like the rows, and each input's are its least and
+    greatest value. `max_degree` asks for a polynomial of the directions instead, of at most that
+    degree. `learn` describes the other options.
     """
     inputs = _Inputs("X", X, bounds, names, log_scales)
     points, options = inputs.rows("X", X), inputs.options(rank, tolerance, seed)

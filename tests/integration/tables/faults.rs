@@ -5,13 +5,15 @@ use ridgefn::{Finding, Real, Verdict, from_samples};
 
 use super::{assert_says, uniform};
 
+type Spoiler = fn(&mut Array2<f64>, &mut Array1<f64>);
+
 fn f(x: &Array2<f64>) -> Array1<f64> {
     x.map_axis(Axis(1), |x| (x[0] - 0.6 * x[3]).exp() + 0.3 * x[1])
 }
 
 fn far_rows_are_named_and_left_out<T: Real>() {
     let (x, fresh) = (uniform(120, 4, 0), uniform(500, 4, 1) * 0.9);
-    let spoilers: [(fn(&mut Array2<f64>, &mut Array1<f64>), &str); 5] = [
+    let spoilers: [(Spoiler, &str); 5] = [
         (|_, y| y[17] = -999.0, "penalty value: 17."),
         (|_, y| y[17] *= 1000.0, "far out: 17."),
         (
