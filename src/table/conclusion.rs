@@ -115,6 +115,8 @@ impl Fitting<'_> {
                 ];
                 if assessed.held_out + apart > cx.tolerance {
                     finding = Finding::Inaccurate;
+                } else if missed[0] > cx.tolerance && finding == Finding::Accurate {
+                    finding = Finding::Unchecked;
                 }
                 (
                     simple.model,

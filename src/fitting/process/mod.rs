@@ -49,6 +49,9 @@ const LEAST_AXIS: f64 = 0.05;
 /// Hyperparameters are set on at most this many points. Each step costs the cube.
 const MOST_FOR_TUNING: usize = 400;
 
+/// More than any part of a kernel can have, so that it outweighs all their rounding.
+const MOST_NOISE: f64 = 1e16;
+
 /// Sweeps of the linear part in each pass.
 const SWEEPS: usize = 5;
 
@@ -242,7 +245,7 @@ impl Regression {
             match Cholesky::new(covariance(&kernel)) {
                 Ok(factor) => break factor,
                 // More points than it was tuned on can take more rounding.
-                Err(_) if kernel.noise < 1.0 => kernel.noise = 10.0 * kernel.nugget(),
+                Err(_) if kernel.noise < MOST_NOISE => kernel.noise = 10.0 * kernel.nugget(),
                 Err(error) => return Err(error),
             }
         };
