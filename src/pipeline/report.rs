@@ -68,7 +68,8 @@ impl<T: Real> Fit<T> {
             ..0.5 => format!("{name} <1%"),
             percent => format!("{name} {percent:.0}%"),
         };
-        (!ranked.is_empty()).then(|| list(ranked.iter().map(share)))
+        // Eigenvalues that overflowed no longer tell the shares.
+        (!ranked.is_empty() && total < f64::MAX).then(|| list(ranked.iter().map(share)))
     }
 
     fn largest_weights(&self, direction: usize) -> Option<String> {

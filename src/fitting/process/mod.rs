@@ -12,6 +12,7 @@ mod likelihood;
 mod linear;
 mod screening;
 mod search;
+mod shaping;
 mod spans;
 mod standardised;
 mod starts;
@@ -27,24 +28,16 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 
 use screening::screen;
 pub(crate) use search::{MOST_FOR_SEARCH, Rows, Search, Trial};
+use shaping::own_pulls;
 use standardised::Standardised;
 
-use super::{Quadrature, Spectrum};
+use super::Quadrature;
 use crate::error::Result;
 use crate::linalg::{self, Cholesky};
 use crate::model::GaussianProcess;
-use crate::model::process::{Frame, Kernel, Link, Pool, Stored, Summary};
+use crate::model::process::{Frame, Kernel, Link, Stored};
 use crate::random::{gaussian_matrix, stream};
 use crate::statistics::median;
-
-/// The most active coordinates have terms and length scales of their own: so many, or few in a plain kernel.
-const MOST_LEADING: usize = 64;
-const FEW_LEADING: usize = 2;
-
-/// The axes that the kernel reads beside them. One under that share of the first is mostly the last
-/// fit's own error, which the next would fit again.
-const MOST_AXES: usize = 4;
-const LEAST_AXIS: f64 = 0.05;
 
 /// Hyperparameters are set on at most this many points. Each step costs the cube.
 const MOST_FOR_TUNING: usize = 400;
@@ -174,26 +167,6 @@ impl Regression {
             dim @ 2..=4 if self.is_rough => dim + 1,
             _ => 0,
         }
-    }
-
-    /// Takes the activity and the axes from `gradients`.
-    fn follow(&mut self, gradients: ArrayView2<f64>) -> Result<()> {
-        self.activity = linalg::column_energies(gradients) / gradients.nrows() as f64;
-        let Spectrum { slopes, axes } = Spectrum::of_moments(gradients)?;
-        let energies = slopes.pow2();
-        if self.frame.span.is_some() {
-            // Ridges are told by their weights on the axes, which must then stay.
-            if !self.is_rough && axes.nrows() == self.frame.dim() {
-                self.axes = axes;
-            }
-        } else if energies.sum() > 0.0 {
-            let count = (energies.iter().take(MOST_AXES))
-                .filter(|&&energy| energy >= LEAST_AXIS * energies[0])
-                .count();
-            self.axes = axes.slice_move(s![..count, ..]);
-            self.axis_shares = &energies.slice(s![..count]) / energies.sum();
-        }
-        Ok(())
     }
 
     /// One pass, with at most `steps` of the hyperparameters.
@@ -339,19 +312,6 @@ impl Regression {
         })
     }
 
-    /// Moves each point along the axes to where it would lie had they been found without it. The axes
-    /// follow the linear part, which follows the values, so a kernel on them would fit the same noise again.
-    fn cross_fit(&self, summary: &Summary, summaries: &mut Array2<f64>) {
-        let Some(slopes) = self.linear.as_ref().map(|linear| &linear.posterior.mean) else {
-            return;
-        };
-        let rates = summary.axes.dot(slopes) / slopes.dot(slopes).max(f64::MIN_POSITIVE);
-        let mut along = summaries.slice_mut(s![.., summary.leading.len()..summary.linear_len()]);
-        for (mut along, pull) in along.rows_mut().into_iter().zip(&self.pulls) {
-            along.scaled_add(-pull, &rates);
-        }
-    }
-
     fn prepare_linear(&mut self, data: &Observations, y: &Standardised, spread: f64) -> Result<()> {
         if let Some(linear) = &mut self.linear {
             linear.set_scale(y.scale);
@@ -385,59 +345,6 @@ impl Regression {
             self.linear = Some(linear);
         }
         Ok(())
-    }
-
-    /// What the kernel is to read, and the share of the activity of each leading coordinate.
-    fn summary(&self, spread: f64) -> (Summary, Array1<f64>) {
-        let (mut leading, mut pools) = (Vec::new(), Vec::new());
-        if let Some(linear) = &self.linear {
-            leading.extend(0..self.frame.dim());
-            leading.sort_by(|&a, &b| self.activity[b].total_cmp(&self.activity[a]));
-            leading.truncate(if self.is_plain {
-                FEW_LEADING
-            } else {
-                MOST_LEADING
-            });
-            let slopes = &linear.posterior.mean;
-            let sizes = (slopes.pow2() + &linear.posterior.variance).sqrt();
-            let shapes = [
-                (true, slopes.clone()),
-                (true, sizes.pow2()),
-                (true, sizes),
-                (true, Array1::ones(slopes.len())),
-                (false, slopes.clone()),
-            ];
-            // Without slopes to hold the linear part, a sum of cubes would fit its errors again.
-            let count = if self.is_plain {
-                0
-            } else {
-                shapes.len() - usize::from(!linear.has_slopes())
-            };
-            pools.extend(shapes.into_iter().take(count).map(|(is_square, weights)| {
-                // Each pool then has about unit variance.
-                let deviation = 0.3 * spread.powf(if is_square { 1.0 } else { 1.5 });
-                let weights =
-                    &weights / linalg::norm(weights.view()).max(f64::MIN_POSITIVE) / deviation;
-                let mean = f64::from(is_square) * weights.sum() * spread / 3.0;
-                Pool {
-                    is_square,
-                    weights,
-                    mean,
-                }
-            }));
-        }
-        let shares = self.activity.select(Axis(0), &leading) / self.activity.sum();
-        (
-            Summary {
-                leading,
-                axes: self
-                    .axes
-                    .slice(s![..if self.is_plain { 0 } else { self.axes.nrows() }, ..])
-                    .to_owned(),
-                pools,
-            },
-            shares,
-        )
     }
 
     fn tune(
@@ -486,11 +393,4 @@ impl Regression {
         }
         Ok(())
     }
-}
-
-/// How much each value raises, at its own point, a part with the covariance `own` of a sum whose
-/// covariance has this `factor`.
-fn own_pulls(own: Array2<f64>, factor: &Cholesky, values: ArrayView1<f64>) -> Array1<f64> {
-    let precision = factor.inverse();
-    (own * &precision).sum_axis(Axis(1)) * factor.solve(values) / precision.diag()
 }

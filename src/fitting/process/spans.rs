@@ -7,8 +7,9 @@ use ndarray::{Array1, Array2, Axis, s};
 
 use super::screening::{self, beyond_chance};
 use super::search::{MOST_FOR_SEARCH, STEPS, Search, Trial};
+use super::shaping::LEAST_AXIS;
 use super::starts::spanned;
-use super::{LEAST_AXIS, Regression, turning};
+use super::{Regression, turning};
 use crate::error::Result;
 use crate::fitting::{Spectrum, TotalDegree};
 use crate::linalg;
