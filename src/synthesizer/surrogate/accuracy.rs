@@ -3,9 +3,10 @@
 //! Each test is an honest error, but of an earlier and so worse model. Leaving each run out of the last
 //! model flatters it, since the run has still shaped the hyperparameters. The truth lies between.
 
-use ndarray::{Array1, ArrayView1};
+use ndarray::{Array1, ArrayView1, ArrayView2};
 
-use crate::fitting::Quadrature;
+use crate::fitting::{Conditioned, Quadrature};
+use crate::linalg;
 use crate::model::GaussianProcess;
 use crate::statistics::{standard_deviation, student_quantile};
 
@@ -14,6 +15,10 @@ const LEAST_KURTOSIS: f64 = 4.0;
 
 /// A model that misses this share of the variance is no guide to the variance itself.
 const POOR: f64 = 0.25;
+
+/// A model this steep, in standard deviations of f for each half-width, may be bridging a jump. It then
+/// passes through the runs on both sides, and is wrong between them where tests seldom fall.
+pub(super) const CLIFF: f64 = 20.0;
 
 /// The error of the model at a fresh point, when it knew so many values.
 #[derive(Clone, Copy, Debug)]
@@ -78,4 +83,25 @@ pub(crate) fn variance(
         .filter(is_sound)
         .unwrap_or(seen)
         .max(f64::MIN_POSITIVE)
+}
+
+/// The share of the variance that `fit` may miss on its [cliffs](CLIFF): as much as at its runs `x` that
+/// lie there, and with none all of it.
+pub(super) fn on_cliffs(fit: &Conditioned, x: ArrayView2<f64>, sample: &Quadrature) -> f64 {
+    let are_steep = |points| {
+        let squares = linalg::column_energies(fit.process.standardised_slopes(points).t());
+        squares.mapv(|square| f64::from(square > CLIFF * CLIFF))
+    };
+    match are_steep(sample.points.view()).dot(&sample.weights) {
+        0.0 => 0.0,
+        share => {
+            let runs = are_steep(x.view());
+            let error = if runs.sum() > 0.0 {
+                fit.errors.pow2().dot(&runs) / runs.sum()
+            } else {
+                1.0
+            };
+            share * error.min(1.0)
+        }
+    }
 }

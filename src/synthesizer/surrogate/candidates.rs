@@ -6,9 +6,10 @@
 
 use std::sync::Arc;
 
-use ndarray::{Array1, Array2, ArrayView2, Axis, stack};
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, Zip, stack};
 use rand::RngExt;
 
+use super::accuracy::CLIFF;
 use crate::context::Context;
 use crate::data::Subspace;
 use crate::domain::{Domain, Tilts};
@@ -35,6 +36,9 @@ const DOUBT_BEYOND: f64 = 2.0;
 /// smooth f, and for a rough one. Only what is beyond that many times the noise counts.
 const SHARE_OF_LEFT_OUT: [f64; 2] = [0.02, 0.25];
 const NOISE_MARGIN: f64 = 4.0;
+
+/// A smaller difference from the nearest run, in standard deviations of f, is no sign of a jump.
+const LEAST_DROP: f64 = 0.2;
 
 /// What it takes to make the candidates again.
 struct Law<T: Real> {
@@ -137,7 +141,10 @@ impl<T: Real> Candidates<T> {
         let latents = fit.process.latents(y.view());
         let stretches = latents.mapv(|latent| stored.link.stretch(latent));
         let squares = stack![Axis(1), fit.surprises, fit.errors].pow2();
-        let nearby = local_means(y.view(), x, squares.view());
+        let distances = squared_distances(y.view(), x);
+        let predictions = latents.mapv(|latent| stored.link.standardised(latent));
+        let cliffs = drops_to_the_nearest(distances.view(), predictions.view(), fit).pow2();
+        let nearby = local_means(distances, x.ncols(), squares.view());
         let understated = nearby.column(0).mapv(|factor| factor.max(LEAST_TRUST));
         let variances =
             stored.kernel.variances(summaries.view()) - linalg::column_energies(white.view());
@@ -153,10 +160,10 @@ impl<T: Real> Candidates<T> {
             summaries,
             white,
             variances: variances.mapv(|variance| variance.max(0.0)),
-            rough: rough * &weights,
+            rough: (rough + cliffs) * &weights,
             stakes: &weights * stretches.pow2() * understated,
             weights,
-            predictions: latents.mapv(|latent| stored.link.standardised(latent)),
+            predictions,
             seen: fit.range,
         })
     }
@@ -219,12 +226,10 @@ impl<T: Real> Candidates<T> {
     }
 }
 
-/// At each row of `y`, the mean of the `values` at the rows of `x`, weighted by inverse distance
-/// (Shepard 1968) to a power at which far runs do not outweigh near ones.
-fn local_means(y: ArrayView2<f64>, x: ArrayView2<f64>, values: ArrayView2<f64>) -> Array2<f64> {
-    let (mut weights, squares) = (linalg::product(y, x.t()), linalg::column_energies(x.t()));
-    let power = (x.ncols() as i32 + 3) / 2;
-    for (mut row, own) in weights
+/// From each row of `y` to each of `x`.
+fn squared_distances(y: ArrayView2<f64>, x: ArrayView2<f64>) -> Array2<f64> {
+    let (mut distances, squares) = (linalg::product(y, x.t()), linalg::column_energies(x.t()));
+    for (mut row, own) in distances
         .rows_mut()
         .into_iter()
         .zip(linalg::column_energies(y.t()))
@@ -232,10 +237,35 @@ fn local_means(y: ArrayView2<f64>, x: ArrayView2<f64>, values: ArrayView2<f64>) 
         row.zip_mut_with(&squares, |inner, square| {
             *inner = (square + own - 2.0 * *inner).max(0.0)
         });
+    }
+    distances
+}
+
+/// How far each of the `predictions` is from the value at the nearest run, if a [`CLIFF`] lies between.
+fn drops_to_the_nearest(
+    distances: ArrayView2<f64>,
+    predictions: ArrayView1<f64>,
+    fit: &Conditioned,
+) -> Array1<f64> {
+    Zip::from(distances.rows())
+        .and(predictions)
+        .map_collect(|squares, prediction| {
+            let nearest = position_of_largest(squares.iter().map(|square| -square)).unwrap_or(0);
+            let drop =
+                (prediction - fit.process.stored.link.standardised(fit.latent[nearest])).abs();
+            f64::from(drop > LEAST_DROP.max(CLIFF * squares[nearest].sqrt())) * drop
+        })
+}
+
+/// At each point, the mean of the `values` at the runs, weighted by inverse distance (Shepard 1968) to a
+/// power at which far runs do not outweigh near ones in so many coordinates.
+fn local_means(mut distances: Array2<f64>, dim: usize, values: ArrayView2<f64>) -> Array2<f64> {
+    let power = (dim as i32 + 3) / 2;
+    for mut row in distances.rows_mut() {
         // Softened by the nearest distance, so that no single run decides.
         let nearest = row.fold(f64::INFINITY, |least, &square| least.min(square)) + f64::EPSILON;
         row.mapv_inplace(|square| (nearest / (square + nearest)).powi(power));
         row /= row.sum();
     }
-    linalg::product(weights.view(), values)
+    linalg::product(distances.view(), values)
 }

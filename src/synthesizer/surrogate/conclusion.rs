@@ -2,7 +2,7 @@
 
 use ndarray::{Array1, Array2, Axis};
 
-use super::accuracy::mean_square;
+use super::accuracy::{mean_square, on_cliffs};
 use super::directions::directions;
 use super::finish::{Shrinkage, finish, inflate};
 use super::learner::{End, Learner};
@@ -70,12 +70,18 @@ impl<T: Real> Learner<T> {
         let share = |error: f64, estimate: f64| {
             (error / self.variance(&fit.process, &sample, estimate, cx)).min(f64::MAX)
         };
+        // On a span, candidates have looked between the runs.
+        let cliffs = if self.is_on_span() {
+            0.0
+        } else {
+            on_cliffs(&fit, self.table.points.view(), &sample)
+        };
         // Without tests, the leave-one-out error must do.
         let untested = self.rounds.last().map_or(1.0, |round| round.error);
-        let missed =
-            (self.error(&fit, None, f)).map_or(untested, |([error, ..], _)| share(error, error));
+        let missed = (self.error(&fit, None, cliffs, f))
+            .map_or(untested, |([error, ..], _)| share(error, error));
         let shrinkage = Shrinkage::new(missed, self.table.values.view());
-        let error = self.error(&fit, Some(shrinkage), f);
+        let error = self.error(&fit, Some(shrinkage), cliffs, f);
         if let Some(([estimate, lower, upper], points)) = error {
             let factor = share(1.0, estimate);
             let [estimate, lower, upper] =
@@ -187,6 +193,7 @@ impl<T: Real> Learner<T> {
         &self,
         fit: &Conditioned,
         shrinkage: Option<Shrinkage>,
+        cliffs: f64,
         f: &Evaluator<T>,
     ) -> Option<([f64; 3], usize)> {
         let scale = fit.process.stored.link.scale;
@@ -206,7 +213,7 @@ impl<T: Real> Learner<T> {
             .map(|row| shrunk(fit.errors[row], self.table.values[row]))
             .collect();
         let round = self.rounds.last()?;
-        let unseen = round.unseen * round.variance;
+        let unseen = (round.unseen + cliffs) * round.variance;
         (left_out.len() >= LEAST_ERRORS).then(|| {
             (
                 mean_square(&tested, &left_out, unseen),

@@ -1,6 +1,6 @@
 //! Each verdict has its cause, and "good" is true.
 
-use ndarray::ArrayView1;
+use ndarray::{Array2, ArrayView1, Axis};
 use ridgefn::synthesizer::PolynomialFit;
 use ridgefn::{Context, Domain, Pipeline, Real, Verdict};
 
@@ -185,4 +185,35 @@ fn a_hopeless_f_is_given_up_early() {
     let fit = Case::squared_norm(200).fit(Pipeline::<f64>::learn());
     assert_eq!(fit.verdict(), Verdict::NoRidge);
     assert!(fit.queries.total() < 200 * 200 / 8, "{fit}");
+}
+
+#[test]
+fn a_model_that_bridges_a_step_is_not_trusted_between_its_runs() {
+    let domain = Domain::cube(6).unwrap();
+    let line = Array2::from_shape_fn((4001, 6), |(row, input)| {
+        f64::from(input == 1) * (row as f64 / 2000.0 - 1.0)
+    });
+    for seed in 0..6 {
+        let (place, slope) = (0.13 * seed as f64 - 0.3, 0.05 * (seed % 2) as f64);
+        let f = |x: ArrayView1<f64>| slope * x[1] + f64::from(x[1] > place);
+        let fit = Pipeline::learn()
+            .budget(250)
+            .seed(seed)
+            .fit(f, &domain)
+            .unwrap();
+        let truth = line.map_axis(Axis(1), f);
+        let error = (fit.model.predict(&line).unwrap() - &truth)
+            .pow2()
+            .mean()
+            .unwrap()
+            / truth.var(0.0);
+        assert!(
+            fit.verdict() != Verdict::Good || error < 2e-3,
+            "{error}\n{fit}"
+        );
+        assert!(
+            error < 3.0 * fit.unexplained_interval().unwrap().1,
+            "{error}\n{fit}"
+        );
+    }
 }
