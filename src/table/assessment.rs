@@ -26,7 +26,7 @@ const EXACT: f64 = 0.01;
 const MOST_OF_FOLDS: f64 = 3.0;
 
 /// On the inputs, left-out errors can flatter without limit, and the rows that a fold lacks leave at least
-/// about this share of its error.
+/// about this share of its error, or all of it if the fold explains nothing.
 const LEAST_OF_FOLDS: f64 = 0.6;
 
 /// An interval allows this factor for the variance of f, and that for an error that one block holds.
@@ -91,7 +91,9 @@ impl Assessment {
             let tested = by_block(&tested, &errors, shrinkage);
             let mut found = mean_square(&tested, &left_out, 0.0);
             if fit.process.stored.frame.span.is_none() {
-                found[0] = found[0].max(LEAST_OF_FOLDS * rms(&tested.to_vec()).powi(2));
+                let of_folds = rms(&tested.to_vec()).powi(2);
+                let kept = LEAST_OF_FOLDS + (1.0 - LEAST_OF_FOLDS) * of_folds.min(1.0);
+                found[0] = found[0].max(kept * of_folds);
             }
             let over = Some(sample).filter(|_| region.is_stated);
             (

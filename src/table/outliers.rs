@@ -1,6 +1,6 @@
 //! Rows whose values stand far out from what the others say of f.
 
-use ndarray::{Array1, Axis};
+use ndarray::{Array1, Axis, s};
 
 use super::held_out::Validated;
 use crate::error::Result;
@@ -61,16 +61,22 @@ impl Sound {
     }
 }
 
-/// They are judged on the latent scale, on which a heavy tail of f is none.
+/// An error is unusual or not on the latent scale, on which a heavy tail of f is none. But the link may
+/// have bent to take in a far row, so the error may be large on either scale.
 fn outliers(validated: &Validated, rows: &Rows) -> Vec<usize> {
     let Conditioned {
-        latent, left_out, ..
+        latent,
+        left_out,
+        errors,
+        process,
+        ..
     } = &validated.fit;
-    let mut found = far_out(left_out, latent);
+    let values = rows.y.slice(s![..latent.len()]).to_owned() / process.stored.link.scale;
+    let mut found = far_out(&[(left_out, latent), (errors, &values)]);
     // Rows beyond those of the process steer nothing, but would swamp its test.
     if rows.len() > latent.len() {
         let (tested, errors) = validated.tested();
-        let far = far_out(&errors, &rows.y.select(Axis(0), &tested));
+        let far = far_out(&[(&errors, &rows.y.select(Axis(0), &tested))]);
         found.extend(
             far.into_iter()
                 .map(|place| tested[place])
@@ -80,14 +86,20 @@ fn outliers(validated: &Validated, rows: &Rows) -> Vec<usize> {
     found
 }
 
-fn far_out(errors: &Array1<f64>, values: &Array1<f64>) -> Vec<usize> {
-    let mut sizes = errors.abs().to_vec();
-    sizes.sort_by(f64::total_cmp);
-    let usual = sizes[9 * sizes.len() / 10];
+/// Each scale has the errors and the values.
+fn far_out(scales: &[(&Array1<f64>, &Array1<f64>)]) -> Vec<usize> {
+    let sizes = scales[0].0.abs();
+    let mut sorted = sizes.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let usual = sorted[9 * sorted.len() / 10];
     let (mut suspects, others): (Vec<usize>, Vec<usize>) =
-        (0..sizes.len()).partition(|&row| errors[row].abs() > TIMES_THE_USUAL * usual);
-    let spread = standard_deviation(&values.select(Axis(0), &others).to_vec());
-    // Where the others are all alike, the rare rows are all that f does.
-    suspects.retain(|&row| spread > 0.0 && errors[row].abs() > TIMES_THE_SPREAD * spread);
+        (0..sizes.len()).partition(|&row| sizes[row] > TIMES_THE_USUAL * usual);
+    suspects.retain(|&row| {
+        scales.iter().any(|(errors, values)| {
+            let spread = standard_deviation(&values.select(Axis(0), &others).to_vec());
+            // Where the others are all alike, the rare rows are all that f does.
+            spread > 0.0 && errors[row].abs() > TIMES_THE_SPREAD * spread
+        })
+    });
     suspects
 }
