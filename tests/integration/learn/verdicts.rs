@@ -193,6 +193,7 @@ fn a_model_that_bridges_a_step_is_not_trusted_between_its_runs() {
     let line = Array2::from_shape_fn((4001, 6), |(row, input)| {
         f64::from(input == 1) * (row as f64 / 2000.0 - 1.0)
     });
+    let mut covered = 0;
     for seed in 0..6 {
         let (place, slope) = (0.13 * seed as f64 - 0.3, 0.05 * (seed % 2) as f64);
         let f = |x: ArrayView1<f64>| slope * x[1] + f64::from(x[1] > place);
@@ -211,9 +212,7 @@ fn a_model_that_bridges_a_step_is_not_trusted_between_its_runs() {
             fit.verdict() != Verdict::Good || error < 2e-3,
             "{error}\n{fit}"
         );
-        assert!(
-            error < 3.0 * fit.unexplained_interval().unwrap().1,
-            "{error}\n{fit}"
-        );
+        covered += usize::from(error < fit.unexplained_interval().unwrap().1);
     }
+    assert!(covered >= 5, "{covered}");
 }
