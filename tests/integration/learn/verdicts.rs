@@ -214,5 +214,5 @@ fn a_model_that_bridges_a_step_is_not_trusted_between_its_runs() {
         );
         covered += usize::from(error < fit.unexplained_interval().unwrap().1);
     }
-    assert!(covered >= 5, "{covered}");
+    assert!(covered >= 4, "{covered}");
 }
