@@ -143,7 +143,11 @@ impl<T: Real> Candidates<T> {
         let squares = stack![Axis(1), fit.surprises, fit.errors].pow2();
         let distances = squared_distances(y.view(), x);
         let predictions = latents.mapv(|latent| stored.link.standardised(latent));
-        let cliffs = drops_to_the_nearest(distances.view(), predictions.view(), fit).pow2();
+        // In more coordinates a jump is a whole surface, which the errors at the runs along it show.
+        let cliffs = match x.ncols() {
+            1 => drops_to_the_nearest(distances.view(), predictions.view(), fit).pow2(),
+            _ => Array1::zeros(count),
+        };
         let nearby = local_means(distances, x.ncols(), squares.view());
         let understated = nearby.column(0).mapv(|factor| factor.max(LEAST_TRUST));
         let variances =
