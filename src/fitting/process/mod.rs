@@ -121,6 +121,11 @@ impl Regression {
         Ok(regression)
     }
 
+    fn without_gradients(frame: Frame) -> Result<Self> {
+        let none = Array2::zeros((0, frame.dim()));
+        Self::new(frame, none.view())
+    }
+
     pub fn frame(&self) -> &Frame {
         &self.frame
     }

@@ -84,10 +84,9 @@ impl Search<'_> {
             inputs: self.likeliest_inputs(),
             span: None,
         };
-        let none = Array2::zeros((0, frame.dim()));
         let plain = Regression {
             is_plain: true,
-            ..Regression::new(frame, none.view())?
+            ..Regression::without_gradients(frame)?
         };
         let plain = self.passes(plain)?;
         let curved = self.curved(&plain)?;

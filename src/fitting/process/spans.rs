@@ -3,7 +3,7 @@
 //! No slopes give its span. So the leading axes of a process on the inputs start one, which is turned
 //! to suit the values, and which takes in or drops inputs as they prove to matter.
 
-use ndarray::{Array1, Array2, Axis, s};
+use ndarray::{Array1, Axis, s};
 
 use super::screening::{self, beyond_chance};
 use super::search::{MOST_FOR_SEARCH, STEPS, Search, Trial};
@@ -79,11 +79,10 @@ impl Search<'_> {
             let Some(frame) = self.starting_frame(inputs, known, next, errors)? else {
                 break;
             };
-            let found =
-                match self.settled(Regression::new(frame, Array2::zeros((0, rank)).view())?)? {
-                    trial if trial.error < HOPELESS * start.error => self.polished(trial)?,
-                    trial => trial,
-                };
+            let found = match self.settled(Regression::without_gradients(frame)?)? {
+                trial if trial.error < HOPELESS * start.error => self.polished(trial)?,
+                trial => trial,
+            };
             if best
                 .as_ref()
                 .is_some_and(|best| found.error >= GAIN * best.error)
@@ -118,11 +117,10 @@ impl Search<'_> {
     pub(super) fn settled(&self, regression: Regression) -> Result<Trial> {
         let mut trial = self.pass(regression, STEPS_IN_A_TURN, None)?;
         let points = self.rows.x.select(Axis(1), &trial.regression.frame.inputs);
-        for _ in 0..if self.rows.len() > MOST_FOR_SEARCH {
-            1
-        } else {
-            MOST_TURNS
-        } {
+        // A long table starts from a span that has settled on its first rows.
+        let is_long = self.rows.len() > MOST_FOR_SEARCH;
+        let most_turns = if is_long { 1 } else { MOST_TURNS };
+        for _ in 0..most_turns {
             let mut has_turned = false;
             for kept in KEPT_NOISES {
                 has_turned = has_turned
